@@ -255,7 +255,7 @@ def _fields(part: Any) -> dict[str, Any]:
         names = [
             n for n, v in inspect.getmembers(part) if isinstance(v, numbers.Real) and n[0] != "_"
         ]
-        return {name: getattr(part, name) for name in names if name != "concave"}
+        return {name: getattr(part, name) for name in names if not hasattr(Splitter, name)}
     return {
         n: getattr(part, n) for n in inspect.signature(type(part)).parameters if hasattr(part, n)
     }

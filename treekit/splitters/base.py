@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekit.data.arrays import Array
+from treekit.data.arrays import Array, read_only
 from treekit.splitters.source import remember_sources
 
 TIE = 1e-11  # scores that agree to this many parts are tied, and the first candidate wins
@@ -69,9 +69,12 @@ class Splitter(abc.ABC):
         A claim that `cut_score` is convex in the counts, as it is for any concave impurity. It
         lets the search skip thresholds that cannot win. The claim is checked, and a subclass
         that overrides part of the formula does not inherit it.
+    weights_are_counts
+        Whether scaling all weights changes the tree, as it does for a test statistic.
     """
 
     concave: bool = False
+    weights_are_counts: bool = False
 
     @abc.abstractmethod
     def score(self, table: Array) -> float:
@@ -123,6 +126,11 @@ class Splitter(abc.ABC):
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
         return f"{type(self).__name__}({fields})"
+
+
+def gain_of(splitter: Splitter, table: Array) -> float:
+    """Return by how much a table's `cut_score` exceeds that of a split that separates nothing."""
+    return float(splitter.cut_score(read_only(table)))
 
 
 class ImpuritySplitter(Splitter):
