@@ -6,27 +6,32 @@ import functools
 import hashlib
 import logging
 import os
+import re
 import threading
 import types
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
+import llvmlite
 import numba
-from numba.core.caching import FunctionCache
+import numpy as np
+from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
-from treekit.engine.pipelines import FRAGMENT, PROGRAM
+from treekit.engine.cache import Cache
+from treekit.engine.pipelines import FRAGMENT, HOOK, PROGRAM
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+PACKAGE = Path(__file__).parent.parent
 MODES = ("auto", "always", "never")
 LOAD_SECONDS = 0.03  # what it takes to load one compiled program from the disk
 
 # Kernels allocate nothing, so they do without reference counts, which would double their time.
 OPTIONS = {"_nrt": False}
 
-_mode = contextvars.ContextVar("compilation", default=os.environ.get("TREEKIT_COMPILE", "auto"))
+_mode = contextvars.ContextVar[str]("compilation")
 _lock = threading.RLock()
 _log = logging.getLogger("treekit.engine")
 
@@ -37,7 +42,8 @@ def compilation(mode: str) -> Iterator[None]:
 
     ``"auto"`` runs small jobs as plain Python until compiling pays. ``"never"`` lets a debugger
     step through a criterion on data of any size. ``"always"`` keeps timings comparable. The
-    environment variable ``TREEKIT_COMPILE`` sets the default.
+    environment variable ``TREEKIT_COMPILE`` sets the default. Under ``NUMBA_DISABLE_JIT=1``, every
+    mode is ``"never"``.
     """
     token = _mode.set(mode)
     try:
@@ -48,9 +54,9 @@ def compilation(mode: str) -> Iterator[None]:
 
 
 def compilation_mode() -> str:
-    if (mode := _mode.get()) not in MODES:
+    if (mode := _mode.get(os.environ.get("TREEKIT_COMPILE", "auto"))) not in MODES:
         raise ValueError(f"The compilation mode must be one of {MODES}, not {mode!r}.")
-    return mode
+    return "never" if numba.config.DISABLE_JIT else mode
 
 
 def kernel(function: F) -> F:
@@ -67,10 +73,16 @@ def inline(function: F) -> F:
 
 @functools.cache
 def engine_version() -> str:
-    """Digest all that compiled code depends on. Numba itself watches only one file of it."""
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    package = Path(__file__).parent.parent
-    for path in sorted([*package.glob("engine/*.py"), package / "splitters" / "base.py"]):
+    """Digest all that compiled code depends on: the engine, and the modules that it imports."""
+    versions = numba.__version__, llvmlite.__version__, np.__version__, numba.config.BOUNDSCHECK
+    own = {p for p in PACKAGE.glob("engine/**/[!.]*") if p.parent.name != "__pycache__"}
+    text = b"".join(path.read_bytes() for path in own if path.suffix == ".py").decode()
+    imported = {
+        PACKAGE / f"{name.replace('.', '/')}.py"
+        for name in re.findall(r"from treekit\.([\w.]+) import", text)
+    }
+    digest = hashlib.sha256(repr(versions).encode())
+    for path in sorted(filter(Path.is_file, own | imported)):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
 
@@ -99,17 +111,15 @@ class Compilable:
         self.ready = False
 
     @functools.cached_property
-    def cache_folder(self) -> Path | None:
+    def cache(self) -> Cache | None:
         """Where compiled code is kept; None if there is nowhere to write."""
-        with contextlib.suppress(RuntimeError):
-            return Path(FunctionCache(self.function).cache_path)
+        with contextlib.suppress(RuntimeError, OSError):
+            return Cache(self.function)
         return None
 
     @functools.cached_property
     def seconds_to_get_ready(self) -> float:
-        files = f"*.{self.function.__qualname__}-*.nbi"
-        on_disk = self.cache_folder and any(self.cache_folder.glob(files))
-        return LOAD_SECONDS if on_disk else self.compile_seconds
+        return LOAD_SECONDS if self.cache and self.cache.is_warm() else self.compile_seconds
 
     @functools.cached_property
     def compiled(self) -> Any:
@@ -122,8 +132,23 @@ class Compilable:
             return result
 
     def _compile(self) -> Any:
-        cache = self.cache_folder is not None
-        return numba.njit(self.function, cache=cache, **OPTIONS | PROGRAM)
+        return self.as_python_function()
+
+    def as_python_function(self) -> Any:
+        """Return a function that is loaded or compiled at its first call."""
+        function = numba.njit(self.function, **OPTIONS | PROGRAM)
+        function._cache = self.cache or function._cache
+        return function
+
+    def as_c_function(self, signature: Any) -> Any:
+        """Load or compile what `numba.cfunc` would, which cannot be given a cache."""
+        options = dict(HOOK)
+        pipeline = options.pop("pipeline_class")
+        kinds = signature.args, signature.return_type
+        function = CFunc(self.function, kinds, {}, options, pipeline)
+        function._cache = self.cache or function._cache
+        function.compile()
+        return function
 
 
 def worth_compiling(seconds: float, *code: Compilable) -> bool:
