@@ -16,7 +16,7 @@ from treekit.engine.hooks import FAILED
 from treekit.engine.intrinsics import pointer_cast
 from treekit.engine.jit import Compilable, renamed
 from treekit.engine.outline import OPAQUE, Instance, Namespace, Outline, Routine, is_engine
-from treekit.engine.pipelines import FRAGMENT, HOOK
+from treekit.engine.pipelines import FRAGMENT
 from treekit.engine.rewrite import rewrite
 from treekit.engine.structs import SCALARS, Packed, PointerModel, StructType
 
@@ -51,10 +51,7 @@ class CompiledHook(Compilable):
                     as_desk=pointer_cast(self.desk_type),
                     as_splitter=pointer_cast(translator.instance(self.outline.instances[0])),
                 )
-                compiler = numba.cfunc(
-                    word(*[word] * 4), cache=self.cache_folder is not None, **HOOK
-                )
-                self.cfunc = compiler(self.function)
+                self.cfunc = self.as_c_function(word(*[word] * 4))
         except Exception as error:  # Numba refuses code in many ways
             self.error = error
             return _culprit(self.outline, error)
