@@ -37,11 +37,11 @@ from treekit import (
 )
 from treekit.engine import job
 from treekit.engine.intrinsics import log2
-from treekit.engine.loops import argsort
+from treekit.engine.compiler.sorting import merge_sort
 
 X, y = make_classification(2000, 10, n_informative=5, n_classes=3, random_state=0)
 POWER = 2.0
-compiled_argsort = numba.njit(lambda values: argsort(values))
+compiled_argsort = numba.njit(lambda values: merge_sort(values)[1])
 
 
 def fit(splitter, mode="always", rows=slice(None), **parameters):

@@ -1,4 +1,4 @@
-from .engine.criterion import SlowCriterionWarning as SlowCriterionWarning
+from .engine.binding import SlowCriterionWarning as SlowCriterionWarning
 from .engine.jit import compilation as compilation
 from .estimators.presets import C45Classifier as C45Classifier
 from .estimators.presets import CARTClassifier as CARTClassifier
@@ -12,6 +12,7 @@ from .splitters.base import RowSplitter as RowSplitter
 from .splitters.base import Splitter as Splitter
 from .splitters.base import first_best as first_best
 from .splitters.base import known_share as known_share
+from .splitters.base import merit as merit
 from .splitters.gain_ratio import GainRatio as GainRatio
 from .splitters.gini import Gini as Gini
 from .splitters.information_gain import InformationGain as InformationGain

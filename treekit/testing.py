@@ -12,12 +12,12 @@ from hypothesis.extra.numpy import arrays
 
 from treekit.data.arrays import Array
 from treekit.data.sample import Sample
-from treekit.engine.criterion import DISAGREES, overrides
+from treekit.engine.binding import DISAGREES
 from treekit.engine.jit import compilation
 from treekit.engine.job import Job
 from treekit.engine.survey import survey
 from treekit.estimators.presets import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
-from treekit.splitters.base import VETO, RowSplitter, Splitter
+from treekit.splitters.base import VETO, RowSplitter, Splitter, overrides
 from treekit.tree.tree import Tree
 from treekit.tree.validity import check_nodes
 
@@ -231,7 +231,7 @@ class _Laws:
                 with compilation(mode):
                     fitted.append(data.fit(self.model).tree_)
                     found = survey(sample, self.splitter, rules).candidates
-                    obstacles = Job(sample, self.splitter, rules).connection.obstacles
+                    obstacles = Job(sample, self.splitter, rules).binding.obstacles
         same = np.array_equal(fitted[0].nodes.threshold, fitted[1].nodes.threshold, equal_nan=True)
         same = same and _close(*(tree.nodes.gain for tree in fitted))
         _require(same and DISAGREES not in obstacles, f"Compiled, it scores otherwise on {data}.")

@@ -20,6 +20,7 @@ class ChiSquare(Splitter):
     """
 
     concave = True
+    null_score = 0.0
 
     def score(self, table: np.ndarray) -> float:
         total, statistic = table.sum(), 0.0

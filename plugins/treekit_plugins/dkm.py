@@ -19,6 +19,7 @@ class DKM(ImpuritySplitter):
     """
 
     concave = True
+    ignores_empty_classes = True
 
     def impurity(self, counts: np.ndarray) -> float:
         total = counts.sum()

@@ -29,6 +29,8 @@ class FairGain(InformationGain):
 
     penalty: float = attrs.field(default=1.0, validator=attrs.validators.ge(0))
 
+    null_score = 0.0
+
     def statistics(self, y: np.ndarray, extra: Any) -> np.ndarray:
         """Count the classes in the left half of the columns, and the groups in the right."""
         if y.dtype.kind == "f" or y.ndim != 1:

@@ -19,6 +19,7 @@ class Hellinger(Splitter):
     """
 
     concave = True
+    null_score = 0.0
 
     def score(self, table: np.ndarray) -> float:
         return float(np.sqrt(self.cut_score(table)))

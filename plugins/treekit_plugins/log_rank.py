@@ -26,6 +26,9 @@ class LogRank(RowSplitter):
     Segal (1988), "Regression Trees for Censored Data", Biometrics 44.
     """
 
+    null_score = 0.0
+    weights_are_counts = True
+
     def statistics(self, y: np.ndarray, extra: Any) -> np.ndarray:
         if y.dtype.kind != "f" or y.ndim != 1:
             raise ValueError("LogRank predicts one time. Use CARTRegressor, with one target.")
@@ -74,7 +77,7 @@ def life_table(targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ..
     """Return each row's rank among the distinct times; those times; their events and risk sets."""
     n, rank = len(weights), -1
     ranks, times, events, leaving = np.empty(n, np.int64), np.empty(n), np.zeros(n), np.zeros(n)
-    for row in np.argsort(targets[:, 0]):
+    for row in np.argsort(targets[:, 0], kind="stable"):
         if rank < 0 or targets[row, 0] > times[rank]:
             rank += 1
         ranks[row], times[rank] = rank, targets[row, 0]

@@ -16,6 +16,8 @@ class Mantaras(Splitter):
     Induction", Machine Learning 6.
     """
 
+    null_score = 0.0
+
     def score(self, table: np.ndarray) -> float:
         # With n log n summed over its parts as s, a partition has w H = w log w - s.
         whole, branches, classes, cells = n_log_n(table.sum()), 0.0, 0.0, 0.0

@@ -22,6 +22,8 @@ class Renyi(ImpuritySplitter):
 
     alpha: float = attrs.field(default=0.5, validator=attrs.validators.gt(0))
 
+    ignores_empty_classes = True
+
     @property
     def concave(self) -> bool:  # type: ignore[override]
         return self.alpha <= 1

@@ -21,6 +21,7 @@ class Tsallis(ImpuritySplitter):
     q: float = attrs.field(default=2.0, validator=attrs.validators.gt(0))
 
     concave = True
+    ignores_empty_classes = True
 
     def impurity(self, counts: np.ndarray) -> float:
         if abs(self.q - 1) < 1e-6:  # the formula is 0 / 0 here, so take its limit

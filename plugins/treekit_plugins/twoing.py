@@ -16,6 +16,7 @@ class Twoing(Splitter):
     """
 
     concave = True  # the greatest of several convex gains is convex
+    null_score = 0.0
 
     def score(self, table: np.ndarray) -> float:
         if len(table) != 2:

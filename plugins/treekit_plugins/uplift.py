@@ -33,6 +33,9 @@ class Uplift(Splitter):
 
     min_arm_weight: float = attrs.field(default=10.0, validator=attrs.validators.gt(0))
 
+    null_score = 0.0
+    weights_are_counts = True
+
     def statistics(self, y: np.ndarray, extra: Any) -> np.ndarray:
         if y.dtype.kind != "f" or y.ndim != 1:
             raise ValueError("Uplift predicts one effect. Use CARTRegressor, with one target.")

@@ -10,7 +10,7 @@ import numpy as np
 
 import treekit
 from tests.fuzzing.grammar import ROW_HOOKS
-from treekit.engine import criterion
+from treekit.engine import binding
 
 N_ROWS = 40
 TOLERANCE = 1e-9
@@ -82,7 +82,7 @@ def _problem(example):
 
 def _fit(mode, model, X, y, weights):
     """Return the tree or the exception, and whether some hook stayed Python."""
-    with mock.patch.object(criterion, "LARGE", 0), warnings.catch_warnings(record=True) as seen:
+    with mock.patch.object(binding, "LARGE", 0), warnings.catch_warnings(record=True) as seen:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", treekit.SlowCriterionWarning)
         try:

@@ -3,19 +3,18 @@
 import math
 from typing import Any
 
-from treekit.engine.hooks import NO_CHOICE
+from treekit.engine.hooks import FAILED, NO_CHOICE, SCORE_CUTS, SCORE_TABLE
 from treekit.engine.intrinsics import call
 from treekit.engine.jit import inline, kernel
 from treekit.engine.state import Grower
 from treekit.engine.words import slot
-from treekit.splitters.base import TIE
+from treekit.splitters.base import tie_margin
 
-VETOED = -1e300  # a veto stays below this when it is averaged over several targets
-SCORE_CUTS, SCORE_TABLE, CHOOSE, FIND_VALUE = range(4)
+inline(tie_margin)
 
 
 class HookFailed(Exception):
-    """A hook raised, or gave an answer of the wrong length. `Desk.last_call` says which."""
+    """The referee could not answer the call in `Desk.last_call`, and knows why."""
 
 
 class NotFinite(Exception):
@@ -23,43 +22,45 @@ class NotFinite(Exception):
 
 
 @inline
-def ask(g: Grower, which: int, hook: Any, a: int, b: int, c: int) -> Any:
-    answer = call(hook, g.desk, a, b, c)
-    if answer < NO_CHOICE:
-        note_call(g, which, a, b, c)
+def ask(g: Grower, which: int, a: int, b: int, c: int) -> Any:
+    """Call a compiled hook. If it fails, is due for a check or does not exist, ask the referee."""
+    g.desk.countdown[which] -= 1
+    if g.desk.countdown[which] > 0 and not g.criterion.stopped[0]:
+        answer = call(g.criterion.addresses[which], g.desk, a, b, c)
+        if answer >= NO_CHOICE:
+            return answer
+    return _ask_referee(g, which, a, b, c)
+
+
+@kernel
+def _ask_referee(g: Grower, which: int, a: int, b: int, c: int) -> Any:
+    note_call(g, which, a, b, c)
+    call(g.criterion.referee, g.desk, a, b, c)
+    if g.desk.last_call[4] < NO_CHOICE:
         raise HookFailed
-    return answer
+    return g.desk.last_call[4]
 
 
 @kernel
 def note_call(g: Grower, which: int, a: int, b: int, c: int) -> None:
-    last_call = g.desk.last_call
-    last_call[0], last_call[1], last_call[2], last_call[3] = which, a, b, c
+    noted = g.desk.last_call
+    noted[0], noted[1], noted[2], noted[3], noted[4] = which, a, b, c, FAILED
 
 
 @inline
 def tolerance(g: Grower, score: float) -> float:
-    """Return how far another score may be from this one, and still tie with it."""
-    return max(g.desk.tolerance, TIE * abs(score))
+    """Return how far another cut's score may be from this one, and still tie with it."""
+    return max(g.desk.tolerance, tie_margin(score, g.desk.null_cut_score))
 
 
 @inline
 def score_cuts(g: Grower, first: int, last: int) -> None:
-    ask(g, SCORE_CUTS, g.criterion.score_cuts, first, last, 0)
-
-
-@kernel
-def measure_parent(g: Grower) -> None:
-    """Prepare for the cuts of the rows that add up to `Desk.total`."""
-    if g.criterion.by_impurity:
-        score_cuts(g, 0, 0)
-        g.desk.impurity = g.desk.scores[0]
-        g.desk.tolerance = max(g.desk.tolerance, TIE * abs(g.desk.impurity))
+    ask(g, SCORE_CUTS, first, last, 0)
 
 
 @kernel
 def score_table(g: Grower, first: int, n_branches: int, as_cut: int) -> Any:
-    ask(g, SCORE_TABLE, g.criterion.score_table, first, n_branches, as_cut)
+    ask(g, SCORE_TABLE, first, n_branches, as_cut)
     if not math.isfinite(g.desk.scores[0]):
         note_call(g, SCORE_TABLE, first, n_branches, as_cut)
         raise NotFinite
@@ -126,4 +127,4 @@ def place_zeros(g: Grower, low: int, high: int, at: int) -> int:
 @kernel
 def score_rows(g: Grower, n_rows: int) -> None:
     if n_rows > 1:
-        ask(g, SCORE_CUTS, g.criterion.score_cuts, n_rows, 0, 0)
+        ask(g, SCORE_CUTS, n_rows, 0, 0)

@@ -1,8 +1,9 @@
 import math
 
-from treekit.engine.ask import VETOED, score_cuts
+from treekit.engine.ask import score_cuts
 from treekit.engine.jit import inline, kernel
 from treekit.engine.state import BAND, BOX, PURE_MIDDLE, Grower
+from treekit.splitters.base import VETOED
 
 SHORT = 40  # a run of fewer entries is quicker to score in full than to bound
 
@@ -31,7 +32,9 @@ def prepare_bounds(g: Grower, n_cuts: int) -> None:
             left[corner + 1, 0], left[corner + 1, 1] = left[cut + 1, 0], left[cut, 1]
             corner += 2
     elif g.criterion.bound == BAND:
-        slope, least, most = band_slope(g), g.criterion.least_ratio, g.criterion.most_ratio
+        slope, origin, scale = band_slope(g), g.search.origins[1], g.search.magnification
+        least = (g.criterion.least_ratio - origin) * scale
+        most = (g.criterion.most_ratio - origin) * scale
         for cut in range(n_cuts - 1):
             possible = True
             for end in range(2):
@@ -48,7 +51,9 @@ def prepare_bounds(g: Grower, n_cuts: int) -> None:
                     corner, possible = corner + 1, possible & fits
             drift[cut, 0] = possible
     if corner > n_cuts:
+        g.desk.made_up = 1
         score_cuts(g, n_cuts, corner)
+        g.desk.made_up = 0
 
 
 @inline

@@ -5,12 +5,13 @@ from typing import Any
 
 from treekit.engine import ask
 from treekit.engine.jit import inline, kernel
+from treekit.engine.parent import null_of_rows
 from treekit.engine.scan import take_cut
 from treekit.engine.state import BAND, BATCH, BOX, MAX_EXHAUSTIVE, Grower
-from treekit.engine.sums import n_columns, tally
+from treekit.engine.sums import fraction_of, n_columns, tally
 from treekit.engine.vectors import clear, combine, copy
 from treekit.engine.words import MISSING, first_above, key, sort_range
-from treekit.splitters.base import VETO
+from treekit.splitters.base import VETO, VETOED
 
 MAX_EXHAUSTIVE_BY_ROWS = 6  # a RowSplitter has to read all the rows for each subset
 MAX_ORDERS = 8
@@ -58,15 +59,17 @@ def _gather_groups(g: Grower, low: int, known: int, high: int) -> int:
     zeros.code, zeros.n_rows, zeros.weight = 0, n_zeros, g.desk.weight
     if g.rules.fractional and known < high:
         zeros.weight = s.weight - g.desk.candidates[s.n_candidates].missing_weight
+    zeros.fraction = s.fraction - fraction_of(g, known, high)
     copy(g.desk.total, s.group_sums[0], s.width)
     while low < (known if g.rules.fractional else high):
         code = key(g.words[low])
         end = first_above(g.words, low, high, code)
         group, sums = s.groups[n_groups], s.group_sums[n_groups]
         group.code, group.start, group.n_rows = code, low, end - low
-        group.weight = tally(g, low, end, sums)
+        group.weight, group.fraction = tally(g, low, end, sums), fraction_of(g, low, end)
         if n_zeros:
             zeros.weight -= group.weight
+            zeros.fraction -= group.fraction
             combine(s.group_sums[0], -1.0, sums, s.group_sums[0], s.width)
         low, n_groups = end, n_groups + 1
     return n_groups
@@ -79,7 +82,7 @@ def _try_multiway(g: Grower, best: Any, n_groups: int, low: int, high: int) -> N
         group = s.groups[index]
         if group.n_rows < rules.min_rows_leaf or group.weight < rules.min_weight_leaf:
             return
-        n_heavy += group.weight >= rules.min_weight_branch
+        n_heavy += group.weight >= s.least_weight and group.fraction >= rules.min_fraction
         copy(s.group_sums[index], g.desk.tables[best.table + index], n_columns(g))
         s.branches[s.n_codes + index] = index
     if n_heavy < 2:
@@ -88,24 +91,25 @@ def _try_multiway(g: Grower, best: Any, n_groups: int, low: int, high: int) -> N
         score = _peel_branches(g, n_groups, low, high)
     else:
         score = ask.score_table(g, best.table, n_groups, 1)
-    if score > max(ask.VETOED, best.cut_score + ask.tolerance(g, score)):
+    if score > max(VETOED, best.cut_score + ask.tolerance(g, score)):
         best.cut_score, best.n_branches = score, n_groups
 
 
 @kernel
 def _peel_branches(g: Grower, n_groups: int, low: int, high: int) -> float:
     """Score a multiway split as a chain of cuts. For an impurity, their gains add up to its."""
-    score = weight = 0.0
+    score = gains = weight = 0.0
     for first in range(n_groups - 1, -1, -1):
         g.search.order[first] = first
         weight += g.search.groups[first].weight
         if first < n_groups - 1:
-            _score_in_order(g, first, n_groups, low, high)
+            n_rows = _score_in_order(g, first, n_groups, low, high)
             g.desk.scores[0] = g.desk.row_scores[g.search.groups[first].n_rows - 1]
-            if ask.best_in_batch(g, 1) < ask.VETOED:
+            if ask.best_in_batch(g, 1) < VETOED:
                 return VETO
-            score += weight * g.desk.scores[0]
-    return score / weight
+            score = g.desk.scores[0]
+            gains += weight * (score - null_of_rows(g, n_rows)) if first else 0.0
+    return score + gains / weight
 
 
 @inline
@@ -116,9 +120,8 @@ def _try_subsets(g: Grower, best: Any, n_groups: int, low: int, high: int) -> No
     al. 1984), unless the size of the leaves is limited.
     """
     rules, width = g.rules, n_columns(g)
-    unlimited = (
-        rules.min_rows_leaf == 1 and max(rules.min_weight_leaf, rules.min_weight_branch) == 0
-    )
+    least = max(rules.min_weight_leaf, g.search.least_weight, rules.min_fraction)
+    unlimited = rules.min_rows_leaf == 1 and least == 0
     few = n_groups <= (MAX_EXHAUSTIVE_BY_ROWS if g.criterion.by_rows else MAX_EXHAUSTIVE)
     if few and not (unlimited and g.criterion.bound in (BOX, BAND)):
         _try_all_subsets(g, best, n_groups, low, high)
@@ -156,7 +159,7 @@ def _order_by_share(g: Grower, n_groups: int, column: int) -> None:
         least, most = min(least, shares[index]), max(most, shares[index])
     # So that rescaling or negating the target cannot change which of two tied subsets is found,
     # rounding noise is no difference, and the first group that differs from group 0 follows it.
-    noise = 1e-13 * max(abs(least), abs(most))
+    noise = max(1e-13 * max(abs(least), abs(most)), s.noise)
     scale, direction = 2.0**36 / (most - least) if most - least > noise else 0.0, 0
     for index in range(n_groups):
         place = round((shares[index] - shares[0]) * scale)
@@ -169,7 +172,7 @@ def _order_by_share(g: Grower, n_groups: int, column: int) -> None:
 
 @kernel
 def _try_prefixes(g: Grower, best: Any, n_groups: int, low: int, high: int) -> None:
-    s, desk, n_rows, weight, length = g.search, g.desk, 0, 0.0, 0
+    s, desk, n_rows, weight, fraction, length = g.search, g.desk, 0, 0.0, 0.0, 0
     if g.criterion.by_rows:
         _score_in_order(g, 0, n_groups, low, high)
     clear(s.base, s.width)
@@ -178,9 +181,10 @@ def _try_prefixes(g: Grower, best: Any, n_groups: int, low: int, high: int) -> N
         for cut in range(n_cuts):
             group = s.groups[s.order[first + cut]]
             n_rows, weight = n_rows + group.n_rows, weight + group.weight
+            fraction += group.fraction
             combine(s.base, 1.0, s.group_sums[s.order[first + cut]], s.base, s.width)
             copy(s.base, desk.left[cut], s.width)
-            s.positions[cut], s.drift[cut, 0] = n_rows, weight
+            s.positions[cut], s.drift[cut, 0], s.drift[cut, 1] = n_rows, weight, fraction
             desk.scores[cut] = desk.row_scores[n_rows - 1] if g.criterion.by_rows else 0.0
         cut = _take_best(g, best, n_groups, n_cuts)
         length = first + cut + 1 if cut >= 0 else length
@@ -194,13 +198,15 @@ def _try_all_subsets(g: Grower, best: Any, n_groups: int, low: int, high: int) -
     """Subset i holds group 0, and group j + 1 if bit j of i is set. The full set is left out."""
     s, left, n_subsets = g.search, g.desk.left, 2 ** (n_groups - 1) - 1
     copy(s.group_sums[0], left[0], s.width)
-    s.positions[0], s.drift[0, 0] = s.groups[0].n_rows, s.groups[0].weight
+    first = s.groups[0]
+    s.positions[0], s.drift[0, 0], s.drift[0, 1] = first.n_rows, first.weight, first.fraction
     for index in range(1, n_groups):
         group, size = s.groups[index], 1 << (index - 1)
         for smaller in range(size):
             combine(left[smaller], 1.0, s.group_sums[index], left[size + smaller], s.width)
             s.positions[size + smaller] = s.positions[smaller] + group.n_rows
             s.drift[size + smaller, 0] = s.drift[smaller, 0] + group.weight
+            s.drift[size + smaller, 1] = s.drift[smaller, 1] + group.fraction
     for subset in range(n_subsets if g.criterion.by_rows else 0):
         front, back = 0, n_groups - 1
         for index in range(n_groups):
@@ -218,20 +224,23 @@ def _try_all_subsets(g: Grower, best: Any, n_groups: int, low: int, high: int) -
 def _take_best(g: Grower, best: Any, n_groups: int, n_cuts: int) -> int:
     """Score a batch of subsets. If one improves on `best`, take it and return it; else -1.
 
-    Each subset's number of rows is in `Search.positions`, and its weight in `Search.drift`.
+    Each subset's number of rows is in `Search.positions`, and its weight and fraction in
+    `Search.drift`.
     """
-    s, rules, n_rows, weight = g.search, g.rules, 0, 0.0
+    s, rules, n_rows, weight, fraction = g.search, g.rules, 0, 0.0, 0.0
     for index in range(n_groups):
         n_rows, weight = n_rows + s.groups[index].n_rows, weight + s.groups[index].weight
+        fraction += s.groups[index].fraction
     if not g.criterion.by_rows:
         ask.score_cuts(g, 0, n_cuts)
-    least = max(rules.min_weight_leaf, rules.min_weight_branch)
+    least = max(rules.min_weight_leaf, s.least_weight)
     for cut in range(n_cuts):
         too_few = min(s.positions[cut], n_rows - s.positions[cut]) < rules.min_rows_leaf
+        too_few |= min(s.drift[cut, 1], fraction - s.drift[cut, 1]) < rules.min_fraction
         if too_few or min(s.drift[cut, 0], weight - s.drift[cut, 0]) < least:
             g.desk.scores[cut] = VETO
     score = ask.best_in_batch(g, n_cuts)
-    if score <= max(ask.VETOED, best.cut_score + ask.tolerance(g, score)):
+    if score <= max(VETOED, best.cut_score + ask.tolerance(g, score)):
         return -1
     cut = ask.first_tied(g, score)
     take_cut(g, best, cut)
@@ -239,7 +248,7 @@ def _take_best(g: Grower, best: Any, n_groups: int, n_cuts: int) -> int:
 
 
 @kernel
-def _score_in_order(g: Grower, first: int, n_groups: int, low: int, high: int) -> None:
+def _score_in_order(g: Grower, first: int, n_groups: int, low: int, high: int) -> int:
     at = 0
     for rank in range(first, n_groups):
         group = g.search.groups[g.search.order[rank]]
@@ -248,3 +257,4 @@ def _score_in_order(g: Grower, first: int, n_groups: int, low: int, high: int) -
         else:
             at = ask.place_entries(g, group.start, group.start + group.n_rows, at)
     ask.score_rows(g, at)
+    return at

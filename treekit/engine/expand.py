@@ -4,13 +4,16 @@ import math
 from typing import Any
 
 from treekit.engine import ask
+from treekit.engine.hooks import FIND_VALUE
 from treekit.engine.jit import Program, inline, kernel
 from treekit.engine.partition import halve, may_split
 from treekit.engine.search import scramble, search
 from treekit.engine.state import Grower
 from treekit.engine.sums import load_rows
 from treekit.engine.vectors import clear, copy
-from treekit.splitters.base import TIE
+from treekit.splitters.base import TIE, VETOED
+
+LIGHTEST_SPLIT = 1e-120  # in a lighter node, a criterion's products of weights would underflow
 
 
 def expand(g: Grower, budget: int) -> None:
@@ -60,22 +63,28 @@ def _open(g: Grower, at: int) -> None:
     node, criterion = g.nodes[at], g.criterion
     _summarise(g, at)
     node.n_branches = g.search.n_candidates = 0
-    splittable = may_split(g, node) and not _is_pure(g, node)
-    if splittable or criterion.own_value:
-        load_rows(g, node)
     if criterion.own_value:
+        load_rows(g, node, False)
         for position in range(node.n_rows if criterion.by_rows else 0):
             ask.place_row(g, position, position)
         copy(g.search.total, g.desk.total, g.search.width)
-        ask.ask(g, ask.FIND_VALUE, criterion.find_value, node.n_rows, 0, 0)
+        ask.ask(g, FIND_VALUE, node.n_rows, 0, 0)
         copy(g.desk.value, g.values[at], len(g.desk.value))
-    chosen = search(g, node) if splittable else -1
-    if chosen < 0:
+    if not may_split(g, node) or node.weight < LIGHTEST_SPLIT or _is_pure(g, node):
         return
-    best = g.desk.candidates[chosen]
-    if not g.rules.split_at_zero_gain and abs(best.cut_score) <= g.desk.tolerance:
+    load_rows(g, node, True)
+    if (chosen := search(g, node)) < 0:
         return
-    node.gain = _gain(g, best)
+    best, scale = (
+        g.desk.candidates[chosen],
+        g.search.magnification if criterion.like_variance else 1.0,
+    )
+    if abs(best.cut_score - best.null_cut_score) > g.desk.tolerance:
+        node.gain = _gain(g, best) / scale / scale
+    elif g.rules.split_at_zero_gain:
+        node.gain = 0.0
+    else:
+        return
     if g.rules.min_decrease == 0 or node.gain * node.weight >= g.rules.min_decrease:
         _split(g, at, best)
 
@@ -116,10 +125,10 @@ def _is_pure(g: Grower, node: Any) -> bool:
 
 @kernel
 def _gain(g: Grower, best: Any) -> Any:
-    """Return the split's score with the rows that lack a value shared among the branches."""
-    known = 1.0 - best.missing_weight / g.desk.weight
+    """Return the split's gain, with the rows that lack a value shared among the branches."""
+    gain = (best.cut_score - best.null_cut_score) * (1.0 - best.missing_weight / g.desk.weight)
     if best.missing_weight == 0 or not g.training.class_counts:
-        return best.cut_score * known
+        return gain
     tables, spare = g.desk.tables, g.search.n_table_rows
     weight = (len(g.desk.outputs) - 1) * (g.desk.weight - best.missing_weight)
     lost = g.search.missing_sums
@@ -133,7 +142,9 @@ def _gain(g: Grower, best: Any) -> Any:
             share += row[column] / weight
         for column in range(len(row)):
             tables[spare + branch, column] = row[column] + share * lost[column]
-    return ask.score_table(g, spare, best.n_branches, 1)
+    score = ask.score_table(g, spare, best.n_branches, 1)
+    # No such split is made, so a veto says nothing about this one.
+    return score - g.search.null_cut_score if score > VETOED else gain
 
 
 @kernel

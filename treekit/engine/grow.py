@@ -1,5 +1,6 @@
 """Grow a tree, in one thread or several."""
 
+import contextlib
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
@@ -8,7 +9,8 @@ import numpy as np
 from treekit.data.arrays import doubled
 from treekit.data.sample import Sample
 from treekit.engine.harvest import Graft, harvest
-from treekit.engine.job import CompiledHookFailed, Job
+from treekit.engine.job import Job
+from treekit.engine.referee import Disagreement
 from treekit.engine.sort import new_arena
 from treekit.engine.state import Grower, Rules
 from treekit.splitters.base import Splitter
@@ -17,17 +19,20 @@ from treekit.tree.tree import Tree
 # The words read between returns to Python. Threads return sooner, to share out their work.
 SLICE, THREAD_SLICE = 8_000_000, 2_000_000
 SMALLEST_GIFT = 30_000  # a block of fewer words is not worth handing to another thread
+LONG_NODE = 20_000_000  # cells times columns of sums, from which a node takes a noticeable time
 
 
 def grow(sample: Sample, splitter: Splitter, rules: Rules, n_jobs: int = 1, depth: int = 0) -> Tree:
     """Return the unpruned tree of `sample`, whose root counts as being at `depth`."""
-    job = Job(sample, splitter, rules)
-    threaded = n_jobs > 1 and job.compiled and sample.X.size > SMALLEST_GIFT
     while True:
-        try:
+        job = Job(sample, splitter, rules)
+        # Compiled code is deaf to Ctrl-C, so a long job leaves this thread free to listen.
+        long = job.n_cells * job.n_sums > LONG_NODE
+        large = long or (n_jobs > 1 and job.n_cells > SMALLEST_GIFT)
+        # Python may draw random numbers or keep notes, so it must be called in one fixed order.
+        threaded = large and job.binding.addresses.keys() == job.binding.hooks.keys()
+        with contextlib.suppress(Disagreement):
             return harvest(job, _Crew(job, n_jobs).grow(depth) if threaded else _alone(job, depth))
-        except CompiledHookFailed:
-            continue
 
 
 def _alone(job: Job, depth: int) -> list[Graft]:
@@ -44,7 +49,8 @@ class _Crew:
         self.job, self.n_threads = job, n_threads
         self.pool = ThreadPoolExecutor(n_threads)
         self.tasks: list[Future[Graft]] = []
-        self.lock, self.stopped = threading.Lock(), False
+        self.error: BaseException | None = None
+        self.lock, self.stopped = threading.Lock(), job.referee.stopped
 
     def grow(self, depth: int) -> list[Graft]:
         try:
@@ -55,22 +61,23 @@ class _Crew:
             for task in self.tasks:  # the list grows meanwhile
                 while not wait([task], timeout=0.1).done:  # an endless wait could miss Ctrl-C
                     pass
+            if self.error:
+                raise self.error
             return [task.result() for task in self.tasks]
         finally:
-            self.stopped = True
+            self.stopped[0] = True
             self.pool.shutdown()
 
     def _work(self, number: int, grower: Grower, donor: int, node: int) -> Graft:
         try:
-            while grower.n_pending and not self.stopped:
+            while grower.n_pending and not self.stopped[0]:
                 _advance(self.job, grower, THREAD_SLICE)
                 with self.lock:
                     idle = sum(not task.done() for task in self.tasks) < self.n_threads
-                    if idle and not self.job.rules.max_leaves and not self.stopped:
+                    if idle and not self.job.rules.max_leaves and not self.stopped[0]:
                         self._give_away(number, grower)
-        except BaseException:
-            self.stopped = True
-            raise
+        except BaseException as error:  # the first is the cause, and those after it the effect
+            self.error, self.stopped[0] = self.error or error, True
         return Graft.of(grower, donor, node)
 
     def _give_away(self, number: int, grower: Grower) -> None:

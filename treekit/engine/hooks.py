@@ -7,15 +7,20 @@ methods inlined. Each reads its question from the `Desk` and leaves its answer t
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from treekit.data.arrays import Array
-from treekit.engine.intrinsics import as_sequence, lend, stack_room, table_in
+from treekit.engine.intrinsics import as_sequence, lend, room_for, table_in
 from treekit.engine.state import Desk
 from treekit.splitters.base import Candidate
 
 Hook: TypeAlias = Callable[[Desk, Any, int, int, int], int]
 
-MAX_FIXED_WIDTH = 12  # two rows must fit in `stack_room`
+SCORE_CUTS, SCORE_TABLE, CHOOSE, FIND_VALUE = range(4)
 NO_CHOICE, FAILED, WRONG_LENGTH = -1, -2, -3
+MAX_FIXED_WIDTH = 12
+
+stack_room = room_for(2 * MAX_FIXED_WIDTH, np.dtype(float))
 
 
 def cut_hook(by_impurity: bool, fixed_width: int) -> Hook:
@@ -57,7 +62,7 @@ def _cut_score(splitter: Any, table: Array) -> Any:
 
 def _remaining_impurity(splitter: Any, table: Array) -> Any:
     """Return `ImpuritySplitter.score` less its first term, and the left branch's part of that."""
-    left, right = splitter.weight(table[0]), splitter.weight(table[1])
+    left, right = 1.0 * splitter.weight(table[0]), 1.0 * splitter.weight(table[1])
     per_weight = 1.0 / (left + right)
     mass = left * per_weight * splitter.impurity(table[0])
     return -mass - right * per_weight * splitter.impurity(table[1]), mass
@@ -99,6 +104,7 @@ def choose(desk: Desk, splitter: Any, n_candidates: int, _: int, __: int) -> int
 
 
 def candidate(desk: Desk, index: int) -> Candidate:
+    """The casts give the numbers the same types, whether or not the engine is compiled."""
     found = desk.candidates[index]
     return Candidate(
         int(found.feature),
@@ -107,13 +113,15 @@ def candidate(desk: Desk, index: int) -> Candidate:
         found.cut_score,
         int(found.n_cuts),
         found.missing_weight,
-        desk.weight,
-        desk.depth,
-        desk.tolerance,
-        desk.n_categories[found.feature],
+        np.float64(desk.weight),
+        int(desk.depth),
+        np.float64(desk.tolerance),
+        int(desk.n_categories[found.feature]),
         desk.fewest_categories,
         desk.n_training_rows,
         len(desk.n_categories),
+        found.null_score,
+        np.float64(desk.null_score),
     )
 
 

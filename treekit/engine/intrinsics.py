@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import from_dtype
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, overload, type_callable
 
@@ -49,8 +50,11 @@ def _emit_lend(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @compiles_to(lambda array: types.Array(array.dtype, array.ndim, "C", readonly=True), _emit_lend)
 def lend(array: Array) -> Array:
-    """Hand a contiguous array to a criterion, which must not write to it."""
-    return read_only(array)
+    """Hand a contiguous array to a criterion, which must not write to it.
+
+    Python gets a copy, as it may keep the array for longer than the engine does.
+    """
+    return read_only(array.copy())
 
 
 def _emit_table(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -70,19 +74,20 @@ def table_in(buffer: Array, rows: int, columns: int) -> Array:
 
 
 def _emit_room(size: int, context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    data = cgutils.alloca_once(builder, ir.DoubleType(), size=size + 1)
+    item = context.get_data_type(signature.return_type.dtype)
+    data = cgutils.alloca_once(builder, item, size=size + 1)
     return make_view(context, builder, signature.return_type, data, [WORD(size)])
 
 
-@compiles_to(lambda: types.float64[::1], functools.partial(_emit_room, 64))
-def stack_room() -> Array:
-    """Return a short vector that is cheap to make, and lasts until the caller returns."""
-    return np.empty(64)
+@functools.cache
+def room_for(size: int, dtype: np.dtype[Any]) -> Callable[[], Array]:
+    """Return a function that makes a vector on the stack, to last until its caller returns."""
+    vector, emit = from_dtype(dtype)[::1], functools.partial(_emit_room, size)
 
+    def room() -> Array:
+        return np.empty(size, dtype)
 
-@compiles_to(lambda: types.float64[::1], functools.partial(_emit_room, 0))
-def no_room() -> Array:
-    return np.empty(0)
+    return compiles_to(lambda: vector, emit)(room)  # type: ignore[no-any-return]
 
 
 def pointer_cast(kind: Any) -> Any:
@@ -103,7 +108,7 @@ def as_sequence(numbers: Any) -> Any:
 def _as_sequence(numbers: Any) -> Any:
     return (
         (lambda numbers: (numbers,))
-        if isinstance(numbers, types.Number)
+        if isinstance(numbers, types.Number | types.Boolean)
         else lambda numbers: numbers
     )
 
@@ -140,15 +145,17 @@ def add_in_any_order(total: Any, term: Any) -> Any:
     return total + term
 
 
-def _emit_keep(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    condition = context.cast(builder, values[0], signature.args[0], types.boolean)
-    return builder.select(condition, values[1], ir.Constant(values[1].type, 0))
+def _emit_select(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kinds = types.boolean, signature.return_type, signature.return_type
+    return builder.select(
+        *map(functools.partial(context.cast, builder), values, signature.args, kinds)
+    )
 
 
-@compiles_to(lambda condition, value: types.unliteral(value), _emit_keep)
-def keep_if(condition: Any, value: Any) -> Any:
-    """Return the value or 0, with no branch."""
-    return value if condition else 0
+@compiles_to(lambda condition, first, second: types.unliteral(second), _emit_select)
+def select(condition: Any, first: Any, second: Any) -> Any:
+    """Return one of two values of the same type, with no branch."""
+    return first if condition else second
 
 
 def _emit_log2(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -1,5 +1,6 @@
 """Set up one fit: what the rows add to a table, and the arrays that the kernels work in."""
 
+import functools
 import math
 import time
 from collections.abc import Callable
@@ -12,17 +13,23 @@ from treekit.data.arrays import Array, read_only
 from treekit.data.sample import Sample
 from treekit.engine import sort
 from treekit.engine.ask import HookFailed, NotFinite
-from treekit.engine.criterion import Connection, overrides
+from treekit.engine.binding import Binding
 from treekit.engine.expand import EXPAND
+from treekit.engine.hooks import CHOOSE, FIND_VALUE, SCORE_CUTS
 from treekit.engine.jit import worth_compiling
+from treekit.engine.probe import Findings, Probe
+from treekit.engine.referee import Referee
 from treekit.engine.state import (
+    BAND,
     BATCH,
     CANDIDATE,
     GROUP,
     MAX_EXHAUSTIVE,
+    NO_BOUND,
     NODE,
     STRETCH,
     TINY,
+    Criterion,
     Desk,
     Grower,
     Rules,
@@ -30,23 +37,20 @@ from treekit.engine.state import (
     Training,
 )
 from treekit.engine.structs import run
-from treekit.splitters.base import ImpuritySplitter, RowSplitter, Splitter
+from treekit.splitters.base import ImpuritySplitter, RowSplitter, Splitter, copy_of, overrides
 
 MAX_TABLE_CELLS = 200_000_000
+WHOLE_ROW = 1 - 1e-9  # fractions that add up to a row only up to rounding still make one
 SECONDS_PER_ENTRY = 2e-5  # as plain Python, at each level of the tree
 
 
-class CompiledHookFailed(Exception):
-    """A hook failed only in its compiled form. It has been replaced, so growth can start again."""
-
-
 class Job:
-    """One tree to be grown from `sample`."""
+    """One tree to be grown from `sample`, with a copy of the splitter."""
 
     def __init__(
         self, sample: Sample, splitter: Splitter, rules: Rules, every_feature: bool = False
     ) -> None:
-        self.sample, self.splitter, self.rules = sample, splitter, rules
+        self.sample, self.splitter, self.rules = sample, copy_of(splitter), rules
         self.rows = np.flatnonzero(sample.labelled)
         schema = sample.schema
         self.y, self.weights = self._learned(sample.y), self._learned(sample.weights)
@@ -57,23 +61,24 @@ class Job:
         many_ways = rules.multiway and bool(schema.n_categories.any())
         blends = rules.fractional and self.training.class_counts
         desk = self._new_desk(0, np.zeros(4, np.int64))
-        self.connection = Connection(
-            splitter, self.training, desk, many_ways or blends, every_feature
-        )
         self.n_cells = len(self.rows) * sample.X.size // len(sample)
+        self.binding = Binding(
+            self.splitter, desk, self.n_cells, many_ways or blends, every_feature
+        )
+        self.referee = Referee(self.binding)
         n_levels = min(math.log2(len(self.rows) + 1), rules.max_depth)
         self.compiled, self.paid_for = False, 0.0
         self._consider_compiling(SECONDS_PER_ENTRY * self.n_cells * n_levels)
 
     def _consider_compiling(self, seconds: float) -> None:
         """Compile, if that pays given this many more seconds of plain Python."""
-        programs = EXPAND, sort.FILL, sort.RANK, sort.CLOSE_GAPS, *self.connection.code.values()
+        programs = EXPAND, sort.FILL, sort.RANK, sort.CLOSE_GAPS, *self.binding.code.values()
         self.compiled, self.paid_for = (
             worth_compiling(seconds, *programs),
             time.monotonic() + seconds,
         )
         if self.compiled:
-            self.connection.compile(self.n_cells)
+            self.binding.compile(self.weights.sum())
 
     @property
     def targets(self) -> Array:
@@ -103,13 +108,17 @@ class Job:
             outputs = np.array([0, 2 if by_rows else own.shape[1]])
         statistics = nothing if by_rows else own
         with_means = by_rows or bool(self.rules.monotone.any())
+        centred = np.arange(statistics.shape[1]) * splitter.like_variance > 0
         if with_means:
             level = y[:, 0] - np.clip(0, y[:, 0].min(), y[:, 0].max())
             statistics = np.column_stack([statistics, np.ones(len(y)), level])
+            centred = np.append(centred, [False, not classify])
         training = Training(
             labels=np.ascontiguousarray(labels),
             y=nothing if classify else np.ascontiguousarray(y),
             statistics=statistics,
+            centred=centred,
+            weights=np.ascontiguousarray(self.weights),
             targets=own if by_rows else nothing,
             n_one_hot=n_one_hot,
             class_counts=class_counts,
@@ -164,7 +173,7 @@ class Job:
                 f"table of over {MAX_TABLE_CELLS:,} cells. Group the categories or the classes."
             )
         n_left = 5 * BATCH if self.n_sums == 2 else max(BATCH, 2 ** (MAX_EXHAUSTIVE - 1))
-        n_by_rows = n_rows if self.training.targets.size else 0
+        n_by_rows = 2 * n_rows if self.training.targets.size else 0  # see `parent.null_of_rows`
         return Desk(
             splitters=splitters,
             outputs=self.outputs.copy(),
@@ -182,7 +191,8 @@ class Job:
             n_categories=schema.n_categories,
             fewest_categories=int(schema.n_categories.min()),
             n_training_rows=int(np.count_nonzero(self.sample.weights)),
-            last_call=np.zeros(4, np.int64),
+            countdown=np.zeros(4, np.int64),
+            last_call=np.zeros(5, np.int64),
         )
 
     def _new_search(self, n_rows: int, n_table_rows: int) -> Search:
@@ -192,6 +202,8 @@ class Job:
             labels=np.empty((self.training.n_one_hot, n_rows), np.int32),
             sums=np.empty((n_rows, self.training.statistics.shape[1])),
             weights=np.empty(n_rows),
+            fractions=np.empty(n_rows * bool(self.rules.min_fraction)),
+            origins=np.empty(self.training.statistics.shape[1]),
             total=np.empty(n_sums),
             columns=np.empty(len(self.rules.monotone), np.int64),
             ticks=np.empty(n_rows * bool(self.training.n_one_hot), np.int64),
@@ -216,11 +228,42 @@ class Job:
             moves=np.empty(n_rows, np.uint32),
         )
 
+    @functools.cached_property
+    def _findings(self) -> Findings:
+        return Probe(self.binding, self.training).findings()
+
+    def _criterion(self, desk: Desk) -> Criterion:
+        """Return what the kernels need in order to put their questions to `desk`."""
+        binding, splitter, found = self.binding, self.splitter, self._findings
+        bound, ratios = found.bound, np.zeros(1)
+        if bound == BAND:
+            weights, heights = self.training.statistics.T
+            bound, ratios = (BAND, heights / weights) if weights.min() > 0 else (NO_BOUND, ratios)
+        return Criterion(
+            addresses=np.array([binding.addresses.get(which, 0) for which in range(4)]),
+            referee=self.referee.attend(desk, self.compiled),
+            stopped=self.referee.stopped,
+            by_rows=binding.by_rows,
+            by_impurity=binding.by_impurity,
+            own_score=binding.own_score,
+            best_score_wins=CHOOSE not in binding.hooks,
+            own_value=FIND_VALUE in binding.hooks,
+            ignores_empty_classes=found.ignores_empty_classes,
+            like_variance=splitter.like_variance,
+            repeatable=splitter.concave or SCORE_CUTS in binding.addresses,
+            measures_null=splitter.null_score is None,
+            null_score=found.null_score if splitter.null_score is None else splitter.null_score,
+            bound=bound,
+            least_ratio=ratios.min(),
+            most_ratio=ratios.max(),
+            typical_gain=found.typical_gain,
+        )
+
     def new_grower(self, root: Array, words: Array) -> Grower:
         """Return a grower for the one node in `root`, whose block starts the arena `words`."""
         n_rows, size = int(root["n_rows"][0]), int(root["n_words"][0])
-        desk = self._new_desk(n_rows, self.connection.desk.splitters)
-        criterion = self.connection.criterion(desk, self.compiled)
+        desk = self._new_desk(n_rows, self.binding.desk.splitters)
+        criterion = self._criterion(desk)
         n_classes = int(self.sample.schema.class_offsets[-1])
         n_values = len(desk.value) if criterion.own_value or not n_classes else 0
         # Pages that are never written cost nothing, so there is room for most trees at once.
@@ -265,18 +308,17 @@ class Job:
         root[fields] = size, len(rows), 1, depth, self.rules.seed, -np.inf, np.inf
         if gaps and self.rules.fractional and not self.rules.min_weight_branch:
             # Or else ever smaller fractions of rows would be split from each other.
-            self.rules = attrs.evolve(self.rules, min_weight_branch=self.rules.lightest_row)
+            self.rules = attrs.evolve(self.rules, min_fraction=WHOLE_ROW)
         return self.new_grower(root, words)
 
     def expand(self, grower: Grower, budget: int) -> None:
         """Grow for a while, and turn any failure of the criterion into a clear error."""
         if not self.compiled and time.monotonic() > self.paid_for + 1 and grower.n_nodes > 1:
             self._consider_compiling(1.0)  # the tree is deeper than was thought
-            grower.criterion = self.connection.criterion(grower.desk, self.compiled)
+            grower.criterion = self._criterion(grower.desk)
         try:
             run(EXPAND, self.compiled, grower, budget if self.compiled else min(budget, 10_000))
             return
         except (HookFailed, NotFinite) as error:
-            failure = error
-        self.connection.explain_failure(failure, grower.desk)
-        raise CompiledHookFailed
+            not_finite = isinstance(error, NotFinite)
+        self.referee.raise_error(grower.desk, not_finite)

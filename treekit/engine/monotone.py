@@ -26,7 +26,8 @@ def means(g: Grower, cut: int) -> tuple[float, float]:
     left, total = g.desk.left[cut], g.desk.total
     weight, target = len(total) - 2, len(total) - 1
     right = (total[target] - left[target]) / (total[weight] - left[weight])
-    return left[target] / left[weight], right
+    origin, scale = g.search.origins[len(g.search.origins) - 1], g.search.magnification
+    return origin + left[target] / left[weight] / scale, origin + right / scale
 
 
 def clip_values(tree: Tree, monotone: Array) -> Tree:

@@ -7,17 +7,16 @@ the gaps whose bound could beat the best cut so far are cut again, more finely.
 import math
 from typing import Any
 
-from treekit.engine.ask import VETOED, best_in_batch, first_tied, score_cuts, tolerance
+from treekit.engine.ask import best_in_batch, first_tied, score_cuts, tolerance
 from treekit.engine.batch import accumulate
 from treekit.engine.bounds import bound, prepare_bounds, stride
 from treekit.engine.jit import inline, kernel
 from treekit.engine.monotone import means, veto_wrong_order
 from treekit.engine.state import Grower
-from treekit.engine.sums import (
-    n_columns,
-)
+from treekit.engine.sums import n_columns
 from treekit.engine.vectors import combine, copy
 from treekit.engine.words import key
+from treekit.splitters.base import VETOED
 
 
 @kernel

@@ -5,12 +5,15 @@ from typing import Any
 
 from treekit.engine import ask
 from treekit.engine.categories import search_categories
+from treekit.engine.hooks import CHOOSE
 from treekit.engine.jit import inline, kernel
+from treekit.engine.parent import measure_parent, needs_rows, null_of_table
 from treekit.engine.state import HEAVIEST, TINY, Grower
 from treekit.engine.sums import drop_absent_classes, restore_absent_classes, tally
 from treekit.engine.thresholds import search_thresholds
 from treekit.engine.vectors import combine, copy
 from treekit.engine.words import MISSING, first_above, key, slot
+from treekit.splitters.base import VETOED, tie_margin
 from treekit.tree.nodes import BLEND
 
 
@@ -19,12 +22,20 @@ def search(g: Grower, node: Any) -> int:
     """Return the index of the chosen candidate, or -1. The node's rows must be loaded."""
     s, desk = g.search, g.desk
     s.floor, s.n_candidates, s.n_table_rows, s.n_codes = -math.inf, 0, 0, 0
-    desk.weight, desk.depth, desk.tolerance = s.weight, node.depth, g.criterion.tolerance
+    desk.weight, desk.depth = s.weight, node.depth
+    desk.tolerance = s.noise * s.noise if g.criterion.like_variance else 0.0
     s.n_searched += 1
-    if g.criterion.ignores_labels:
+    if g.criterion.own_score:
+        copy(s.total, desk.tables[0], desk.tables.shape[1])
+        desk.null_score = null_of_table(g, desk.tables[:1], 0)
+    if g.criterion.ignores_empty_classes:
         drop_absent_classes(g)
     copy(s.total, desk.total, s.width)
-    ask.measure_parent(g)
+    for position in range(node.n_rows if needs_rows(g) else 0):
+        ask.place_row(g, position, position)
+    measure_parent(g, node.n_rows)
+    s.null_cut_score = desk.null_cut_score
+    desk.null_score = desk.null_score if g.criterion.own_score else s.null_cut_score
 
     n_columns, at = 0, node.start + 2 * node.n_rows
     while at < node.start + node.n_words:
@@ -32,7 +43,7 @@ def search(g: Grower, node: Any) -> int:
         n_columns, at = n_columns + 1, at + 1 + slot(g.words[at])
     n_features = len(g.rules.monotone)
     sampling, seed, n_drawn, n_tried = g.rules.max_features < n_features, int(node.seed), 0, 0
-    may_repeat = node.n_rows <= TINY and g.criterion.best_score_wins
+    may_repeat = node.n_rows <= TINY and g.criterion.best_score_wins and g.criterion.repeatable
     while n_tried < n_columns and (n_drawn < g.rules.max_features or s.n_candidates == 0):
         if sampling:
             # As in scikit-learn, drawing a constant feature counts, but cannot end the search.
@@ -46,16 +57,32 @@ def search(g: Grower, node: Any) -> int:
             _search_column(g, s.columns[n_tried])
         n_tried += 1
 
-    if g.criterion.ignores_labels:
+    if g.criterion.ignores_empty_classes:
         restore_absent_classes(g, s.total)
         s.width = desk.outputs[1] = len(s.total)
     if s.n_candidates == 0 or g.criterion.best_score_wins:  # then each has beaten those before it
         return s.n_candidates - 1
-    feature = ask.ask(g, ask.CHOOSE, g.criterion.choose, s.n_candidates, 0, 0)
+    _level_ties(g)
+    feature = ask.ask(g, CHOOSE, s.n_candidates, 0, 0)
     for index in range(s.n_candidates):
         if desk.candidates[index].feature == feature:
             return index
     return -1
+
+
+@kernel
+def _level_ties(g: Grower) -> None:
+    """Give the candidates that tie for best the very same score.
+
+    Or else a `choose` that takes a plain maximum would be led by their last bits.
+    """
+    candidates, best = g.desk.candidates, -math.inf
+    for index in range(g.search.n_candidates):
+        best = max(best, candidates[index].score)
+    enough = best - max(g.desk.tolerance, tie_margin(best, g.desk.null_score))
+    for index in range(g.search.n_candidates):
+        if candidates[index].score >= enough:
+            candidates[index].score = best
 
 
 @inline
@@ -85,20 +112,23 @@ def _search_column(g: Grower, header: int) -> None:
     s, desk, words, fractional = g.search, g.desk, g.words, g.rules.fractional
     low, feature = header + 1, key(words[header])
     known = high = low + slot(words[header])
-    lost, impurity = 0.0, desk.impurity
+    lost, impurity, to_beat, share = 0.0, desk.impurity, s.floor, 1.0
     if key(words[high - 1]) == MISSING:
         known = first_above(words, low, high, MISSING - 1)
         lost = tally(g, known, high, s.missing_sums)
     left_out = fractional and known < high
     if left_out:
         combine(s.total, -1.0, s.missing_sums, desk.total, s.width)
-        ask.measure_parent(g)
+        n_placed = ask.place_zeros(g, low, high, 0) if needs_rows(g) else 0
+        measure_parent(g, ask.place_entries(g, low, known, n_placed) if needs_rows(g) else 0)
+        gain, share = s.floor - s.null_cut_score, 1.0 - lost / s.weight
+        to_beat = desk.null_cut_score + max(gain, gain / share)  # the inverse of `merit`
 
-    best, share = desk.candidates[s.n_candidates], 1.0 - lost / s.weight if left_out else 1.0
+    best = desk.candidates[s.n_candidates]
     best.feature, best.table, best.missing_weight = feature, s.n_table_rows, lost * left_out
     best.n_branches = best.n_cuts = best.n_codes = best.rank = 0
     best.missing = BLEND if fractional else HEAVIEST
-    best.cut_score = max(s.floor / share, ask.VETOED)
+    best.cut_score, best.null_cut_score = max(to_beat, VETOED), desk.null_cut_score
     if g.training.n_categories[feature]:
         search_categories(g, best, low, known, high)
     else:
@@ -106,7 +136,7 @@ def _search_column(g: Grower, header: int) -> None:
 
     if left_out:
         copy(s.total, desk.total, s.width)
-        desk.impurity = impurity
+        desk.impurity, desk.null_cut_score = impurity, s.null_cut_score
     if best.n_branches:
         _keep(g, best, share)
 
@@ -114,17 +144,23 @@ def _search_column(g: Grower, header: int) -> None:
 @kernel
 def _keep(g: Grower, best: Any, share: float) -> None:
     s = g.search
-    best.score = best.cut_score
-    for branch in range(best.n_branches if g.criterion.ignores_labels else 0):
+    best.score, best.null_score = best.cut_score, best.null_cut_score
+    for branch in range(best.n_branches if g.criterion.ignores_empty_classes else 0):
         restore_absent_classes(g, g.desk.tables[best.table + branch])
     if g.criterion.own_score:
         width = g.desk.outputs[1]
-        g.desk.outputs[1] = len(s.total) if g.criterion.ignores_labels else width
+        g.desk.outputs[1] = len(s.total) if g.criterion.ignores_empty_classes else width
         best.score = ask.score_table(g, best.table, best.n_branches, 0)
+        best.null_score, end = g.desk.null_score, best.table + best.n_branches
+        if best.missing_weight:
+            best.null_score = null_of_table(g, g.desk.tables[best.table : end], end)
         g.desk.outputs[1] = width
-    if best.score > ask.VETOED:
+    if best.score > VETOED:
         if g.criterion.best_score_wins:
-            s.floor = best.score * share
+            gain = best.score - best.null_score
+            s.floor = (
+                s.null_cut_score + min(gain, gain * share) if best.missing_weight else best.score
+            )
         s.n_candidates += 1
         s.n_table_rows += best.n_branches
         s.n_codes += best.n_codes

@@ -28,13 +28,17 @@ NODE = _record(
 )
 
 # A candidate's table starts at the row `table` of `Desk.tables`. `rank` orders its tied cuts.
-CANDIDATE = _record("", "score cut_score missing_weight middle", f"{_SPLIT} table n_cuts rank")
+CANDIDATE = _record(
+    "",
+    "score cut_score null_score null_cut_score missing_weight middle",
+    f"{_SPLIT} table n_cuts rank",
+)
 
 # A run of entries that may hold a better cut, if `bound` is to be believed.
 STRETCH = _record("", "bound", "first last step")
 
-# The rows of one category.
-GROUP = _record("", "weight", "code n_rows start")
+# The rows of one category. `fraction` counts a row that was shared out by the part that is here.
+GROUP = _record("", "weight fraction", "code n_rows start")
 
 BATCH = 256  # the most cuts that a criterion is given at once
 TINY = 4  # in a node of so few rows, most columns order them as some other does
@@ -59,6 +63,7 @@ class Rules(Struct):
     scale_min_weight: bool
     n_classes: int  # those that occur in training
     lightest_row: float
+    min_fraction: float = 0.0  # of rows, in at least two branches, whatever those rows weigh
     min_decrease: float  # of gain times weight
     split_at_zero_gain: bool
     observed_thresholds: bool
@@ -77,6 +82,8 @@ class Training(Struct):
     labels: Array
     y: Array  # for regression
     statistics: Array
+    centred: Array  # which of them each node measures from its own mean
+    weights: Array  # of the whole rows
     targets: Array  # for a RowSplitter
     n_one_hot: int
     class_counts: bool  # whether the tables hold class weights
@@ -87,20 +94,23 @@ class Training(Struct):
 class Criterion(Struct):
     """A splitter's hooks, and what the search may assume about it."""
 
-    score_cuts: Any
-    score_table: Any
-    choose: Any
-    find_value: Any
+    addresses: Array  # of the compiled hooks
+    referee: Any  # makes the calls that compiled code does not
+    stopped: Array  # set by another thread, to end the fit
     by_rows: bool
     by_impurity: bool  # `score_cuts` gives `Desk.impurity` less what remains of it
     own_score: bool  # `score` is not `cut_score`
     best_score_wins: bool  # `choose` is the default, so a beaten feature needs no exact best
     own_value: bool
-    ignores_labels: bool  # leaving out the empty classes changes no score
+    ignores_empty_classes: bool
+    like_variance: bool
+    repeatable: bool  # equal tables are known to get equal scores
+    measures_null: bool
+    null_score: float  # where it is not measured, or cannot be
     bound: int
     least_ratio: float  # of the second column to the first, in any row
     most_ratio: float
-    tolerance: float
+    typical_gain: float  # of a good split, to which tolerances are set; 0 if it is not known
 
 
 @attrs.define(slots=False, kw_only=True)
@@ -111,6 +121,8 @@ class Desk(Struct):
     outputs: Array  # where each target's columns start in a table, and where the last end
     total: Array
     impurity: float = 0.0
+    null_cut_score: float = 0.0  # of the rows in `total`
+    null_score: float = 0.0  # of the node
     left: Array  # the sums to the left of each cut in a batch
     scores: Array
     masses: Array  # for an impurity, how much of it each cut leaves on its left
@@ -127,7 +139,9 @@ class Desk(Struct):
     n_categories: Array
     fewest_categories: int
     n_training_rows: int
-    last_call: Array  # the hook that failed, and its arguments
+    made_up: int = 0  # whether the question is about a table that no real split has
+    countdown: Array  # for each hook, the calls until the referee checks one
+    last_call: Array  # the hook last passed to the referee, its arguments, and the answer
 
 
 @attrs.define(slots=False, kw_only=True)
@@ -142,12 +156,19 @@ class Search(Struct):
     start: int = 0  # of the node's block
     low: float = 0.0
     high: float = 0.0
-    labels: Array  # these four are by slot
+    labels: Array  # these five are by slot
     ticks: Array
     sums: Array
     weights: Array
+    fractions: Array
     total: Array
     weight: float = 0.0
+    fraction: float = 0.0
+    least_weight: float = 0.0  # of at least two branches
+    origins: Array  # the sums are of (statistic - origin) * magnification
+    magnification: float = 1.0
+    noise: float = 0.0  # in a mean of centred statistics
+    null_cut_score: float = 0.0  # of the node
     floor: float = 0.0  # the merit that a feature must beat to matter
     n_candidates: int = 0
     n_table_rows: int = 0

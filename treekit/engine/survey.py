@@ -1,5 +1,7 @@
 """Search one node as growth does, and report every feature's best split."""
 
+import functools
+
 import attrs
 import numpy as np
 
@@ -7,7 +9,8 @@ from treekit.data.arrays import Array
 from treekit.data.sample import Sample
 from treekit.engine import hooks
 from treekit.engine.harvest import thresholds
-from treekit.engine.job import CompiledHookFailed, Job
+from treekit.engine.job import Job
+from treekit.engine.referee import Disagreement
 from treekit.engine.state import Grower, Rules
 from treekit.splitters.base import Candidate, Splitter
 from treekit.tree.split import Split, make_split
@@ -24,11 +27,14 @@ class Survey:
         as a tree would hold it. Both are empty if the node is pure, too small or too deep.
     winner
         The feature that the node is split on, or None if it stays a leaf.
+    gainless
+        The features whose best split gains nothing.
     """
 
     candidates: list[Candidate]
     splits: list[Split]
     winner: int | None
+    gainless: list[int]
 
 
 class Surveyor:
@@ -38,7 +44,8 @@ class Surveyor:
     """
 
     def __init__(self, sample: Sample, splitter: Splitter, rules: Rules) -> None:
-        self.job = Job(sample, splitter, rules, every_feature=True)
+        self.new_job = functools.partial(Job, sample, splitter, rules, every_feature=True)
+        self.job = self.new_job()
 
     def at(self, rows: Array, shares: Array, depth: int) -> Survey:
         """Search the node that these rows reach, each by its share."""
@@ -49,12 +56,16 @@ class Surveyor:
             grower = job.first_grower(depth, part=(rows, weights))
             try:
                 job.expand(grower, budget=1)
-            except CompiledHookFailed:
+            except Disagreement:
+                job = self.job = self.new_job()
                 continue
             root, found = grower.nodes[0], range(grower.search.n_candidates)
             candidates = [hooks.candidate(grower.desk, index) for index in found]
             winner = int(root.feature) if root.n_branches else None
-            return Survey(candidates, _splits(job, grower), winner)
+            records = grower.desk.candidates[: len(candidates)]
+            gains = np.abs(records["cut_score"] - records["null_cut_score"])
+            gainless = records["feature"][gains <= grower.desk.tolerance].tolist()
+            return Survey(candidates, _splits(job, grower), winner, gainless)
 
 
 def survey(sample: Sample, splitter: Splitter, rules: Rules, depth: int = 0) -> Survey:

@@ -2,11 +2,12 @@
 
 from typing import Any, NamedTuple
 
+from treekit.data.arrays import Array
 from treekit.engine.ask import place_entries, place_zeros, score_rows
 from treekit.engine.jit import inline, kernel
 from treekit.engine.scan import scan
 from treekit.engine.state import NO_ROW, ZERO_ROW, Grower
-from treekit.engine.sums import tally
+from treekit.engine.sums import fraction_of, tally
 from treekit.engine.vectors import clear, combine
 from treekit.engine.words import MISSING, first_above, key, slot
 
@@ -20,6 +21,8 @@ class Run(NamedTuple):
     rows_after: int
     weight_before: float
     weight_after: float
+    fraction_before: float
+    fraction_after: float
 
 
 @inline
@@ -33,7 +36,7 @@ def search_thresholds(g: Grower, best: Any, low: int, known: int, high: int, los
     n_learned, learned = (0, 0.0) if g.rules.fractional else (high - known, lost)
     if g.rules.scale_min_weight and known - low + n_zeros + n_learned < 2 * least:
         return
-    least = max(least, g.rules.min_weight_leaf)
+    least = max(least, g.rules.min_weight_leaf, s.least_weight)
     zero = first_above(g.words, low, known, 0) if n_zeros else known
 
     for left in range(2 if n_learned else 1):  # 1 has the missing values on the left
@@ -44,9 +47,11 @@ def search_thresholds(g: Grower, best: Any, low: int, known: int, high: int, los
             if start == stop and not (positive and n_learned):
                 continue
             n_others = known - low + n_zeros - (stop - start)
-            others = 0.0
+            others = fraction = 0.0
             if positive or (n_zeros and least > 0):
                 others = s.weight - lost - tally(g, start, stop, s.base)
+            if n_zeros:
+                fraction = s.fraction - fraction_of(g, known, high) - fraction_of(g, start, stop)
             _sum_left_of_run(g, positive, left, known < high)
             run = Run(
                 start,
@@ -55,6 +60,8 @@ def search_thresholds(g: Grower, best: Any, low: int, known: int, high: int, los
                 (1 - positive) * n_others + (1 - left) * n_learned,
                 positive * others + left * learned,
                 (1 - positive) * others + (1 - left) * learned,
+                positive * fraction,
+                (1 - positive) * fraction,
             )
             first, last = _allowed_cuts(g, run, least, start + (positive * n_others == 0))
             if first > last:
@@ -86,8 +93,11 @@ def _allowed_cuts(g: Grower, run: Run, least_weight: float, earliest: int) -> tu
     first = max(earliest, run.start + g.rules.min_rows_leaf - run.rows_before)
     last = min(run.stop, run.stop - g.rules.min_rows_leaf + run.rows_after)
     if least_weight > 0:
-        first = max(first, _walk(g, run.start, run.stop, 1, least_weight - run.weight_before))
-        last = min(last, _walk(g, run.stop, run.start, -1, least_weight - run.weight_after))
+        first = max(first, _walk(g, run, 1, g.search.weights, least_weight - run.weight_before))
+        last = min(last, _walk(g, run, -1, g.search.weights, least_weight - run.weight_after))
+    if (least := g.rules.min_fraction) > 0:
+        first = max(first, _walk(g, run, 1, g.search.fractions, least - run.fraction_before))
+        last = min(last, _walk(g, run, -1, g.search.fractions, least - run.fraction_after))
     while run.start < first < min(run.stop, last + 1) and _tied(g, first):
         first += 1
     while max(run.start, first - 1) < last < run.stop and _tied(g, last):
@@ -116,13 +126,13 @@ def _least_weight(g: Grower, known_weight: float) -> float:
 
 
 @kernel
-def _walk(g: Grower, start: int, stop: int, direction: int, weight: float) -> int:
-    """Return the first cut, going from `start`, that has passed `weight`; or one beyond `stop`."""
-    at, behind = start, (direction - 1) // 2
-    while weight > 0 and at != stop:
-        weight -= g.search.weights[slot(g.words[at + behind])]
+def _walk(g: Grower, run: Run, direction: int, amounts: Array, needed: float) -> int:
+    """Return the first cut from one end that has passed the amount `needed`; or one too far."""
+    at, stop, behind = (run.start, run.stop, 0) if direction > 0 else (run.stop, run.start, -1)
+    while needed > 0 and at != stop:
+        needed -= amounts[slot(g.words[at + behind])]
         at += direction
-    return at + direction if weight > 0 else at
+    return at + direction if needed > 0 else at
 
 
 @inline

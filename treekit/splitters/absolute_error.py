@@ -14,11 +14,13 @@ class AbsoluteError(RowSplitter):
     A node answers its median.
     """
 
+    null_score = 0.0
+
     def score_cuts(self, targets: Array, weights: Array) -> Array:
         n, n_targets = targets.shape
         scores, scale = np.zeros(n - 1), 1.0 / (weights.sum() * n_targets)
         for target in range(n_targets):
-            order = np.argsort(targets[:, target])
+            order = np.argsort(targets[:, target], kind="stable")
             y, w, rank = np.empty(n), np.empty(n), np.empty(n, np.int64)
             for position, row in enumerate(order):
                 y[position], w[position], rank[row] = targets[row, target], weights[row], position
@@ -46,7 +48,7 @@ class AbsoluteError(RowSplitter):
 
 def median(y: Array, weights: Array) -> float:
     """Return the weighted median; if the weight divides evenly, the mean of the middle two."""
-    order, half = np.argsort(y), weights.sum() / 2
+    order, half = np.argsort(y, kind="stable"), weights.sum() / 2
     rank, below = 0, weights[order[0]]
     while below < half * (1 - 1e-12):
         rank += 1
@@ -63,7 +65,7 @@ def shrinking_errors(y: Array, weights: Array, leaving: Array) -> Array:
     link, so all is linear.
     """
     n = len(y)
-    links, errors = np.empty((n + 1, 2), np.int32), np.empty(n)  # the rows below and above
+    links, errors = np.empty((n + 1, 2), np.int64), np.empty(n)  # the rows below and above
     middle, centre = n // 2, y[n // 2]
     # The weight above the middle row less that below it, and the same for weight times y.
     excess = moment = 0.0

@@ -1,6 +1,8 @@
 """The interfaces that a criterion implements."""
 
 import abc
+import contextlib
+import copy
 import inspect
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -10,10 +12,20 @@ import numpy as np
 from treekit.data.arrays import Array, read_only
 from treekit.splitters.source import remember_sources
 
-TIE = 1e-11  # scores that agree to this many parts are tied, and the first candidate wins
+TIE = 1e-11  # gains that agree to this many parts are tied, and the first candidate wins
+ROUNDING = 2e-15  # the error of a few operations on floats, as a share of their result
 
 VETO = -1e308
 """The score that forbids a split. An infinite score is an error, as it is mostly an accident."""
+VETOED = -1e300  # a veto stays below this when it is averaged over several targets
+
+# What a criterion may claim about its formula, each with the value that claims nothing.
+CLAIMS = {
+    "concave": False,
+    "ignores_empty_classes": False,
+    "like_variance": False,
+    "null_score": None,
+}
 
 
 class Candidate(NamedTuple):
@@ -40,6 +52,10 @@ class Candidate(NamedTuple):
     """The least `n_categories` of all the features."""
     n_training_rows: int
     n_features: int
+    null_score: float = 0.0
+    """The `score` of a split that separates nothing, among the rows in the table."""
+    node_null_score: float = 0.0
+    """The same among all the node's rows."""
 
 
 def known_share(candidate: Candidate) -> float:
@@ -47,13 +63,31 @@ def known_share(candidate: Candidate) -> float:
     return 1.0 - candidate.missing / candidate.weight
 
 
+def merit(candidate: Candidate) -> float:
+    """Return the candidate's score, with its gain cut down to the share of known values."""
+    if candidate.missing == 0:
+        return candidate.score
+    gain = candidate.score - candidate.null_score
+    return candidate.node_null_score + min(gain, gain * known_share(candidate))
+
+
+def tie_margin(score: float, null_score: float) -> float:
+    """Return how far another score may be from this one, and still tie with it.
+
+    It is a share of the gain, so adding a constant to all scores does not widen it. But scores
+    such as p-values are most precise near 0, and there it is a share of the score.
+    """
+    return TIE * min(abs(score), abs(score - null_score)) + ROUNDING * abs(score)
+
+
 def first_best(candidates: Sequence[Candidate], merits: Sequence[float]) -> Candidate | None:
     """Return the candidate of highest merit; of tied ones, the first. -inf rules one out."""
     best, to_beat = -1, -np.inf
     for index in range(len(candidates)):
         if merits[index] > to_beat:
-            best = index
-            to_beat = merits[index] + max(candidates[index].tolerance, TIE * abs(merits[index]))
+            best, leader = index, candidates[index]
+            margin = tie_margin(merits[index], leader.node_null_score)
+            to_beat = merits[index] + max(leader.tolerance, margin)
     return candidates[best] if best >= 0 else None
 
 
@@ -63,17 +97,30 @@ class Splitter(abc.ABC):
     A *table* is a read-only float64 array with a row per non-empty branch and a column per
     class, holding weights. If `statistics` is overridden, the columns hold its sums instead.
 
+    The first four attributes are claims about the formula, which make the search quicker or more
+    exact. A subclass that overrides part of the formula does not inherit them.
+
     Attributes
     ----------
     concave
-        A claim that `cut_score` is convex in the counts, as it is for any concave impurity. It
-        lets the search skip thresholds that cannot win. The claim is checked, and a subclass
-        that overrides part of the formula does not inherit it.
+        `cut_score` is convex in the counts, as it is for any concave impurity. The search then
+        skips thresholds that cannot win.
+    ignores_empty_classes
+        The impurity stays the same when the classes of weight 0 are left out, as they then are.
+    null_score
+        What a split that separates nothing scores, from which gains are counted. If None, that is
+        measured at each node, on two equal halves of it.
+    like_variance
+        The first statistic is 1, and the score is a variance of the others. Each node then
+        measures those from its own mean, so that no digits are lost to a large offset.
     weights_are_counts
         Whether scaling all weights changes the tree, as it does for a test statistic.
     """
 
     concave: bool = False
+    ignores_empty_classes: bool = False
+    null_score: float | None = None
+    like_variance: bool = False
     weights_are_counts: bool = False
 
     @abc.abstractmethod
@@ -86,7 +133,7 @@ class Splitter(abc.ABC):
 
     def choose(self, candidates: Sequence[Candidate]) -> Candidate | None:
         """Pick one of the features' best splits, or None to make the node a leaf."""
-        return first_best(candidates, [each.score * known_share(each) for each in candidates])
+        return first_best(candidates, [merit(each) for each in candidates])
 
     def statistics(self, y: Array, extra: Any) -> Array:
         """Return a row of numbers for each training row; a table holds their weighted sums.
@@ -107,15 +154,10 @@ class Splitter(abc.ABC):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         remember_sources(cls)
-        claimant = next(base for base in cls.__mro__ if "concave" in vars(base))
-        formula = {
-            name
-            for name, member in inspect.getmembers_static(claimant)
-            if hasattr(member, "__get__") and not name.startswith("__")
-        } - {"choose", "leaf_value", "root_impurity"}
-        find = inspect.getattr_static
-        if any(find(cls, name) is not find(claimant, name) for name in formula):
-            cls.concave = False
+        for claim, nothing in CLAIMS.items():
+            claimant = next(base for base in cls.__mro__ if claim in vars(base))
+            if claimant is not Splitter and overrides(cls, claimant, *_formula(claimant)):
+                setattr(cls, claim, nothing)
 
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other) and vars(self) == vars(other)
@@ -128,9 +170,40 @@ class Splitter(abc.ABC):
         return f"{type(self).__name__}({fields})"
 
 
+def overrides(splitter: Splitter | type, base: type, *members: str) -> bool:
+    find = inspect.getattr_static
+    return any(find(splitter, member) is not find(base, member) for member in members)
+
+
+def _formula(cls: type) -> set[str]:
+    """Return the names of the methods and properties that a score may depend on."""
+    members = inspect.getmembers_static(cls)
+    names = {name for name, each in members if hasattr(each, "__get__") and name[:2] != "__"}
+    return names - {"choose", "leaf_value", "node_value", "root_impurity", *CLAIMS}
+
+
+def copy_of(splitter: Splitter) -> Splitter:
+    """Return a copy whose fields may be changed."""
+    try:
+        return copy.deepcopy(splitter)
+    except TypeError:  # it holds something like a module, of which there can be only one
+        return copy.copy(splitter)
+
+
+def cuts_by_impurity(splitter: Splitter) -> bool:
+    """Whether `cut_score` is the decrease in an impurity."""
+    name = "cut_score" if overrides(splitter, Splitter, "cut_score") else "score"
+    return inspect.getattr_static(splitter, name) is ImpuritySplitter.score
+
+
 def gain_of(splitter: Splitter, table: Array) -> float:
     """Return by how much a table's `cut_score` exceeds that of a split that separates nothing."""
-    return float(splitter.cut_score(read_only(table)))
+    null_score = 0.0 if cuts_by_impurity(splitter) else splitter.null_score
+    if null_score is None:
+        with contextlib.suppress(Exception):  # no real split need look like this one
+            null_score = splitter.cut_score(read_only(np.tile(table.sum(axis=0) / 2, (2, 1))))
+    usable = null_score is not None and VETOED < null_score < np.inf
+    return float(splitter.cut_score(read_only(table)) - (null_score if usable else 0.0))  # type: ignore[operator]
 
 
 class ImpuritySplitter(Splitter):

@@ -21,6 +21,7 @@ class Gini(ImpuritySplitter):
     """
 
     concave = True
+    ignores_empty_classes = True
 
     def impurity(self, counts: Array) -> float:
         shares = counts / counts.sum()

@@ -27,6 +27,7 @@ class InformationGain(ImpuritySplitter):
     """
 
     concave = True
+    ignores_empty_classes = True
 
     def impurity(self, counts: Array) -> float:
         return entropy(np.asarray(counts))

@@ -18,6 +18,7 @@ class Poisson(Splitter):
     """
 
     concave = True
+    null_score = 0.0
 
     def statistics(self, y: Array, extra: Any) -> Array:
         if (y < 0).any() or not (y.sum(axis=0) > 0).all():

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from treekit.data.arrays import Array
-from treekit.splitters.base import Splitter
+from treekit.splitters.base import Splitter, overrides
 
 
 class SquaredError(Splitter):
@@ -18,13 +18,16 @@ class SquaredError(Splitter):
     """
 
     concave = True
+    like_variance = True
+    null_score = 0.0
 
     def statistics(self, y: Array, extra: Any) -> Array:
-        # Remove any offset that all targets share, which would drown their differences.
         offset = np.clip(0.0, y.min(axis=0), y.max(axis=0))
         if np.abs(y - offset).max() > 1e150:
             raise ValueError("The targets differ by over 1e150, so squares overflow. Rescale y.")
-        return np.column_stack([np.ones(len(y)), y - offset])
+        # A subclass with another formula loses `like_variance`, but not to a common offset.
+        keeps_offset = self.like_variance or overrides(self, Splitter, "leaf_value")
+        return np.column_stack([np.ones(len(y)), y if keeps_offset else y - offset])
 
     def score(self, table: Array) -> float:
         per_weight, between = 1 / table[:, 0].sum(), 0.0

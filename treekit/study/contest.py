@@ -10,7 +10,7 @@ import numpy as np
 from treekit.data.arrays import Array
 from treekit.engine.state import Rules
 from treekit.engine.survey import Survey, Surveyor
-from treekit.splitters.base import Candidate, Splitter, first_best, known_share
+from treekit.splitters.base import Candidate, Splitter, first_best, merit
 from treekit.splitters.gain_ratio import GainRatio
 from treekit.study.replay import Replay
 from treekit.tree.node import Node
@@ -122,7 +122,7 @@ def _loosened(rules: Rules) -> list[tuple[Outcome, Rules]]:
         rules,
         min_rows_leaf=1,
         min_weight_leaf=0.0,
-        min_weight_branch=math.ulp(0.0),  # 0 would stand for the weight of the lightest row
+        min_weight_branch=math.ulp(0.0),  # 0 would ask for a whole row
         scale_min_weight=False,
     )
     steps = [(Outcome.TOO_SMALL, any_size)]
@@ -151,7 +151,7 @@ def _least_gain(splitter: Splitter, candidates: Sequence[Candidate]) -> float:
 
 def _merit(splitter: Splitter, candidate: Candidate) -> float:
     c45 = _c45(splitter)
-    return float(c45.ratio(candidate) if c45 else candidate.score * known_share(candidate))
+    return float(c45.ratio(candidate) if c45 else merit(candidate))
 
 
 def _entry(splitter: Splitter, candidate: Candidate, split: Split, outcome: Outcome) -> Entry:
@@ -187,6 +187,6 @@ def _stop(
         return "the criterion chooses no feature"
     if found.winner is not None:
         return None
-    if not rules.split_at_zero_gain and abs(best.cut_score) <= best.tolerance:
+    if not rules.split_at_zero_gain and best.feature in found.gainless:
         return "the best split gains nothing"
     return "the best split gains less than min_impurity_decrease"

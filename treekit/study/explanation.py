@@ -7,8 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from treekit.engine.criterion import overrides
-from treekit.splitters.base import RowSplitter, Splitter
+from treekit.splitters.base import RowSplitter, Splitter, overrides
 from treekit.study.contest import Contest, Entry, hold
 from treekit.study.document import Block, Document
 from treekit.study.paths import (

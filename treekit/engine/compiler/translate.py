@@ -1,6 +1,6 @@
 """Compile an outlined hook to a C function."""
 
-import inspect
+import itertools
 import linecache
 import os
 import re
@@ -10,15 +10,15 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import overload_attribute, overload_method, register_model
 
+from treekit.engine.compiler.operations import SelfType, as_constant
+from treekit.engine.compiler.outline import OPAQUE, Instance, Namespace, Outline, Routine, is_engine
+from treekit.engine.compiler.passes import CRITERION
+from treekit.engine.compiler.rewrite import rewrite
 from treekit.engine.hooks import FAILED
 from treekit.engine.intrinsics import pointer_cast
 from treekit.engine.jit import Compilable, renamed
-from treekit.engine.outline import OPAQUE, Instance, Namespace, Outline, Routine, is_engine
-from treekit.engine.pipelines import FRAGMENT
-from treekit.engine.rewrite import rewrite
-from treekit.engine.structs import SCALARS, Packed, PointerModel, StructType
+from treekit.engine.structs import SCALARS, Packed
 
 hook: Any = None  # each copy of `_entry` has its own four of these
 as_desk: Any = None
@@ -66,79 +66,49 @@ def pack_fields(instance: Instance) -> Packed:
 
 
 class _Translator:
-    def __init__(self, outline: Outline) -> None:
-        self.outline = outline
-        self.functions: dict[Routine, Any] = {}
+    """Makes copies of the functions in an outline, which see only what it has digested."""
 
-    def options(self, routine: Routine) -> dict[str, Any]:
-        checked = not is_engine(routine.function)
-        return FRAGMENT | {"boundscheck": checked, "forceinline": True}
+    def __init__(self, outline: Outline) -> None:
+        self.outline, self.numbers = outline, itertools.count()
+        self.functions: dict[Routine, Any] = {}
 
     def value(self, value: Any) -> Any:
         if isinstance(value, Routine):
-            return numba.njit(self.function(value), **self.options(value))
+            if value not in self.functions:
+                self.functions[value] = OPAQUE  # so that recursion stays Python
+                self.functions[value] = self.routine(value)
+            return self.functions[value]
         if isinstance(value, Namespace):
             module = types.ModuleType(f"namespace_{self.outline.digest}")
             vars(module).update({name: self.value(each) for name, each in value.members.items()})
             return module
         return value
 
-    def function(self, routine: Routine) -> Any:
-        """Return a copy of the function that sees only what the outline has digested."""
-        if routine in self.functions:
-            return self.functions[routine] or OPAQUE  # recursion stays Python
-        self.functions[routine] = None
-        suffix = f"{self.outline.digest}_{len(self.functions)}"
+    def routine(self, routine: Routine) -> Any:
         names = {name: self.value(value) for name, value in routine.scope.items()}
-        function = renamed(routine.function, suffix, **names)
-        if not is_engine(routine.function):
-            scope = function.__globals__ | {"_np": np}
-            constants = routine.owner.constants if routine.owner else {}
-            function = renamed(
-                rewrite(routine.function, scope, constants, suffix) or function, suffix
-            )
-        self.functions[routine] = function
-        return function
+        function = renamed(routine.function, "", **names)
+        if not is_engine(function):
+            members = routine.owner.members if routine.owner else {}
+            constants = {n: v for n, (_, v) in members.items() if v is None or type(v) is str}
+            scope = function.__globals__ | names
+            function = rewrite(routine.function, scope, constants, self.compiled) or function
+        function.__defaults__ = tuple(as_constant(self.value(each)) for each in routine.defaults)
+        return self.compiled(function)
 
-    def instance(self, instance: Instance) -> StructType:
-        """Return a Numba type that has the instance's fields, constants and methods."""
-        cls: Any = type("Self", (StructType,), {})
-        register_model(cls)(PointerModel)
-        for name, constant in instance.constants.items():
-            overload_attribute(cls, name, strict=False)(_offer(_returning(constant)))
-        for name, (binding, target) in instance.methods.items():
-            if binding == "static":
-                overload_method(cls, name, strict=False)(_offer(_calling(self.value(target))))
-            elif target is not OPAQUE:
-                overload = overload_attribute if binding == "property" else overload_method
-                register = overload(cls, name, strict=False, jit_options=self.options(target))
-                register(_offer(self.function(target)))
+    def compiled(self, function: Any) -> Any:
+        function = renamed(function, f"{self.outline.digest}_{next(self.numbers)}")
+        return numba.njit(function, **CRITERION, boundscheck=not is_engine(function))
+
+    def instance(self, instance: Instance) -> SelfType:
+        members = {name: (how, self.value(each)) for name, (how, each) in instance.members.items()}
         fields = tuple((name, self.field(value)) for name, value in instance.fields.items())
         number = self.outline.instances.index(instance)
-        return cls(f"Self_{self.outline.digest}_{number}", fields)  # type: ignore[no-any-return]
+        return SelfType(f"Self_{self.outline.digest}_{number}", fields, members)
 
     def field(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):
-            return numba.types.Array(numba.from_dtype(value.dtype), value.ndim, "C", readonly=True)
+            return numba.typeof(value).copy(layout="C", readonly=True)
         return self.instance(value) if isinstance(value, Instance) else SCALARS[type(value)]
-
-
-def _offer(function: Any) -> Any:
-    """Return what Numba's `overload` wants: a chooser of `function`, with its signature."""
-
-    def choose(*kinds: Any, **named: Any) -> Any:
-        return function
-
-    choose.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
-    return choose
-
-
-def _returning(constant: Any) -> Any:
-    return lambda self: constant
-
-
-def _calling(function: Any) -> Any:
-    return lambda self, *arguments: function(*arguments)
 
 
 def _culprit(outline: Outline, error: Exception) -> str:

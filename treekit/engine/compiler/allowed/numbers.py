@@ -1,0 +1,141 @@
+"""Operations on single numbers.
+
+Compiled code cannot tell Python's numbers from NumPy's. Where the two differ (in dividing by
+zero, in overflowing, in a negative power) it raises, and so leaves the call to Python. They always
+differ in ``True + True`` and ``~True``, which are therefore not listed.
+"""
+
+import math
+import operator as op
+from typing import Any
+
+from treekit.engine.compiler.allowed.entry import allow, allows
+from treekit.engine.compiler.kinds import BOOL, FLOAT, INT, NUMBER, SCALAR
+from treekit.engine.compiler.support import exact, helper
+
+LARGEST = 2**63 - 1
+
+add, subtract, multiply = exact("sadd"), exact("ssub"), exact("smul")
+
+for operation, on_integers in ((op.add, add), (op.sub, subtract), (op.mul, multiply)):
+    allow(operation, FLOAT, SCALAR)
+    allow(operation, INT | BOOL, FLOAT)
+    allow(operation, INT, INT | BOOL, does=on_integers)
+    allow(operation, BOOL, INT, does=on_integers)
+for comparison in (op.lt, op.le, op.gt, op.ge, op.eq, op.ne):
+    allow(comparison, SCALAR, SCALAR)
+for bitwise in (op.and_, op.or_, op.xor):
+    allow(bitwise, BOOL, BOOL)
+    allow(bitwise, INT, INT)
+allow([op.neg, abs], FLOAT)
+allow(op.neg, INT, does=lambda a: subtract(0, a))
+allow(abs, INT, does=lambda a: subtract(0, a) if a < 0 else a)
+allow(op.pos, NUMBER)
+allow(op.invert, INT)
+allow([bool, op.not_], SCALAR)
+allow(float, NUMBER)
+allow(float, BOOL, does=lambda a: 1.0 * a)
+allow(int, INT | BOOL, does=lambda a: 1 * a)
+allow([math.isnan, math.isinf, math.isfinite], NUMBER)
+
+
+@helper
+def finite(result: Any) -> Any:
+    """Python raises where C answers with an infinity or a NaN."""
+    if not math.isfinite(result):
+        raise ArithmeticError
+    return result
+
+
+@allows(op.truediv, SCALAR, SCALAR)
+def _divide(a: Any, b: Any) -> Any:
+    if b == 0:
+        raise ZeroDivisionError
+    return (1.0 * a) / b
+
+
+@helper
+def _divisor(a: Any, b: Any) -> Any:
+    if b == 0 or not -LARGEST <= a <= LARGEST or not math.isfinite(b):
+        raise ArithmeticError
+    return b
+
+
+allow(op.floordiv, NUMBER, NUMBER, does=lambda a, b: a // _divisor(a, b))
+allow(op.mod, NUMBER, NUMBER, does=lambda a, b: a % _divisor(a, b))
+
+
+@allows([op.pow, pow], INT, INT)
+@helper
+def _whole_power(base: int, exponent: int) -> int:
+    if exponent < 0:
+        raise ArithmeticError
+    result = 1
+    while exponent:
+        result = multiply(result, base) if exponent & 1 else result
+        exponent >>= 1
+        base = multiply(base, base) if exponent else base
+    return result
+
+
+@allows(math.pow, NUMBER, NUMBER)
+def _power(base: Any, exponent: Any) -> Any:
+    real = float(base)
+    return finite(real * real if exponent == 2 else real ** float(exponent))
+
+
+allow([op.pow, pow], FLOAT, NUMBER, does=_power)
+allow([op.pow, pow], INT, FLOAT, does=_power)
+allow(op.lshift, INT, INT, does=lambda a, b: multiply(a, _whole_power(2, b)))
+allow(op.rshift, INT, INT, does=lambda a, b: a // _whole_power(2, b))
+
+
+@helper
+def to_integer(whole: float) -> int:
+    if not abs(whole) < 2.0**63:
+        raise OverflowError
+    return int(whole)
+
+
+def _rounding(function: Any) -> Any:
+    return lambda a: function(a) if abs(a) < 2.0**52 else to_integer(a)
+
+
+allow([int, math.trunc], FLOAT, does=to_integer)
+for rounding in (round, math.floor, math.ceil):
+    allow(rounding, FLOAT, does=_rounding(rounding))
+    allow(rounding, INT, does=lambda a: a)
+
+
+def _checked(function: Any) -> Any:
+    return lambda a: finite(function(float(a)))
+
+
+for name in (
+    *("sqrt", "exp", "expm1", "log", "log2", "log10", "log1p", "fabs", "lgamma", "gamma", "erf"),
+    *("erfc", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"),
+):
+    allow(getattr(math, name), NUMBER, does=_checked(getattr(math, name)))
+allow(math.hypot, NUMBER, NUMBER, does=lambda a, b: finite(math.hypot(float(a), float(b))))
+
+
+@allows(math.log, NUMBER, NUMBER)
+def _logarithm(number: Any, base: Any) -> Any:
+    return finite(math.log(float(number)) / finite(math.log(float(base))))
+
+
+# Python keeps the first unless a later one beats it, and a NaN beats nothing.
+@allows(max, NUMBER, NUMBER)
+@helper
+def larger(a: Any, b: Any) -> Any:
+    return b if b > a else a
+
+
+@allows(min, NUMBER, NUMBER)
+@helper
+def smaller(a: Any, b: Any) -> Any:
+    return b if b < a else a
+
+
+allow(max, NUMBER, NUMBER, NUMBER, does=lambda a, b, c: larger(larger(a, b), c))
+allow(min, NUMBER, NUMBER, NUMBER, does=lambda a, b, c: smaller(smaller(a, b), c))

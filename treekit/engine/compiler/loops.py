@@ -1,0 +1,297 @@
+"""Turn an elementwise formula of arrays, and what becomes of it, into one plain loop.
+
+On a handful of class counts, allocating ``p`` and ``p**q`` in ``((counts / n) ** q).sum()`` takes
+far longer than the arithmetic. The loop for it makes no array at all.
+"""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import attrs
+import numba
+import numpy as np
+from numba.core import types
+
+from treekit.engine.compiler.kinds import DTYPES
+from treekit.engine.compiler.support import OPTIONS, as_array, helper
+from treekit.engine.intrinsics import add_in_any_order, log2, select, table_in
+
+SELECT = "select"  # as a function: ``array[mask]``
+UPDATE = "update"  # as a reduction: write the result to the first operand, as ``+=`` does
+BOOL, INT, FLOAT = DTYPES.values()
+
+
+class Reduction(NamedTuple):
+    """Source for a running `total` of each `value`; `count` values have come before it."""
+
+    start: str
+    step: str
+    result: str = "total"
+    needs_a_value: bool = False
+
+
+_SUM = "total = add_in_any_order(total, value)"
+_BEATS = "if count == 0 or (total == total and not value {} total): total, at = value, count"
+REDUCTIONS = {
+    "sum": Reduction("0", _SUM),
+    "mean": Reduction("0.0", _SUM, "total / count"),
+    "prod": Reduction("1", "total *= value"),
+    "max": Reduction("False", _BEATS.format("<="), "total", True),
+    "min": Reduction("False", _BEATS.format(">="), "total", True),
+    "argmax": Reduction("False", _BEATS.format("<="), "at", True),
+    "argmin": Reduction("False", _BEATS.format(">="), "at", True),
+    "any": Reduction("False", "total |= value != 0"),
+    "all": Reduction("True", "total &= value != 0"),
+    "count_nonzero": Reduction("0", "total += value != 0"),
+    "nansum": Reduction("0", "total += value if value == value else False"),
+}
+# Source for one element, where it is not NumPy's function of the same name.
+_ELEMENTS: dict[Any, str] = {
+    np.where: "select({} != 0, {}, {})",
+    np.clip: "np.minimum(np.maximum({}, {}), {})",
+    np.nan_to_num: "np.minimum(np.maximum(select({0} == {0}, {0}, 0.0), -LARGEST), LARGEST)",
+    np.power: "power({}, {})",
+}
+_QUICKER: dict[Any, str] = {np.log2: "log2({})", np.log: f"log2({{}}) * {math.log(2)}"}
+_WHOLE = np.power, INT
+# These take so little time that it is quicker to compute them for all elements than to branch.
+_CHEAP = {None, SELECT, np.add, np.subtract, np.multiply, np.divide, np.negative, *_QUICKER}
+
+
+@attrs.frozen(cache_hash=True)
+class Formula:
+    """An elementwise expression. One without a `function` is the variable called `name`.
+
+    If it has a `mask`, it stands for only those of its elements at which the mask is true.
+    """
+
+    dtype: np.dtype[Any]
+    ndim: int
+    function: Any = None
+    operands: tuple["Formula", ...] = ()
+    mask: "Formula | None" = None
+    name: str = ""
+
+    @classmethod
+    def variable(cls, name: str, type_: Any) -> "Formula":
+        if isinstance(type_, types.Array | types.List | types.BaseTuple):
+            item = type_[0] if isinstance(type_, types.BaseTuple) else type_.dtype
+            return cls(np.dtype(str(types.unliteral(item))), getattr(type_, "ndim", 1), name=name)
+        return cls(np.dtype(str(types.unliteral(type_))), 0, name=name)
+
+    @classmethod
+    def apply(cls, function: Any, operands: tuple["Formula", ...]) -> "Formula":
+        """The operands that are arrays must all have the same mask, or none."""
+        arrays = [each for each in operands if each.ndim]
+        mask = operands[1] if function is SELECT else arrays[0].mask if arrays else None
+        dtype = _dtypes(function, operands)[-1]
+        return cls(dtype, max(each.ndim for each in operands), function, operands, mask)
+
+    @functools.cached_property
+    def steps(self) -> list["Formula"]:
+        """Each distinct part once, after those that it is made of."""
+        return [*dict.fromkeys(step for each in self.operands for step in each.steps), self]
+
+
+def _dtypes(function: Any, operands: tuple[Formula, ...]) -> tuple[Any, ...]:
+    """Return the types to which NumPy casts the operands, and that of its result."""
+    given = tuple(each.dtype for each in operands)
+    if isinstance(function, np.ufunc):
+        return function.resolve_dtypes((*given, None))
+    if function is SELECT:
+        return *given, given[0]
+    kept = given[:1] if function is np.where else ()
+    return *kept, *[np.result_type(*given[len(kept) :])] * (len(given) - len(kept) + 1)
+
+
+@attrs.frozen
+class Loop:
+    """An operation that applies a `function` to each element, or a `reduction` to all, or both."""
+
+    function: Any
+    reduction: str | None = None
+    axis: int | None = None
+    keepdims: bool = False
+
+    def formula(self, operands: tuple[Formula, ...]) -> Formula:
+        return Formula.apply(self.function, operands) if self.function else operands[0]
+
+    def result_type(self, arguments: tuple[Any, ...]) -> Any:
+        """Return the type of the result; None if NumPy refuses, or answers in a narrower type."""
+        try:
+            formula = self.formula(tuple(Formula.variable("", each) for each in arguments))
+        except TypeError:
+            return None
+        dtype, ndim = self.result(formula)
+        if dtype not in DTYPES.values() or (self.axis == 1 and formula.ndim < 2):
+            return None
+        if self.reduction is UPDATE:
+            target = arguments[0]
+            fits = (numba.from_dtype(dtype), ndim) == (target.dtype, target.ndim)
+            return target if fits and target.mutable else None
+        item = numba.from_dtype(dtype)
+        return types.Array(item, ndim, "C") if ndim else item
+
+    def result(self, formula: Formula) -> tuple[np.dtype[Any], int]:
+        """Return the dtype and the number of dimensions of what NumPy would answer."""
+        ndim = 1 if formula.mask else formula.ndim
+        if self.reduction not in REDUCTIONS:
+            return formula.dtype, ndim
+        dtype = np.asarray(getattr(np, self.reduction)(np.ones(1, formula.dtype))).dtype
+        return dtype, ndim if self.keepdims else 0 if self.axis is None else ndim - 1
+
+    def function_for(self, formula: Formula) -> Any:
+        """Return a function of the formula's variables, and of room for a result that fits in."""
+        return _define("\n".join(_Writer(self, formula).lines))
+
+
+class _Writer:
+    """Writes the source of a loop. The step numbered i has its element in the variable vi."""
+
+    def __init__(self, loop: Loop, formula: Formula) -> None:
+        self.loop, self.formula = loop, formula
+        self.names = {step: f"v{number}" for number, step in enumerate(formula.steps)}
+        self.shapes: dict[Formula, list[str]] = {}
+        inputs = [f"all_{name}" for step, name in self.names.items() if not step.function]
+        self.lines = [f"def loop({', '.join(inputs)}, room):"]
+        self.write(1, "fits = True")
+        for step in formula.steps:
+            self.shapes[step] = self.measure(step)
+        self.write(1, "if not fits: raise ValueError")
+        if loop.reduction in REDUCTIONS:
+            self.reduce(REDUCTIONS[loop.reduction])
+        elif formula.ndim:
+            self.store()
+        else:
+            self.write(self.visit([]), f"return {self.names[formula]}")
+
+    def write(self, depth: int, *lines: str) -> None:
+        self.lines += ["    " * depth + line for line in lines]
+
+    def measure(self, step: Formula) -> list[str]:
+        """Broadcast the operands' shapes, and return the variables that hold the step's."""
+        name = self.names[step]
+        own = [f"{name}_{axis}" for axis in range(step.ndim)]
+        if step.ndim and not step.function:
+            self.write(1, f"{name}_ = as_array(all_{name})", f"{', '.join(own)}, = {name}_.shape")
+            return own
+        shapes = [self.shapes[each] for each in step.operands]
+        for axis in range(-step.ndim, 0):
+            sizes = [*dict.fromkeys(shape[axis] for shape in shapes if len(shape) >= -axis)]
+            # A mask must fit exactly. Stretching a vector of one is left to Python, as allowing
+            # for it would slow down every loop over vectors.
+            stretches = len(sizes) > 1 and step.ndim > 1 and not step.mask
+            if stretches:
+                self.write(1, f"{own[axis]} = 1")
+                self.write(1, *(f"{own[axis]} = select({n} == 1, {own[axis]}, {n})" for n in sizes))
+                self.write(1, *(f"fits &= ({n} == {own[axis]}) | ({n} == 1)" for n in sizes))
+            else:
+                own[axis] = sizes[0]
+                self.write(1, *(f"fits &= {n} == {sizes[0]}" for n in sizes[1:]))
+        return own
+
+    def visit(self, axes: list[int], depth: int = 1) -> int:
+        """Open a loop over each axis, compute the formula in them, and return the depth."""
+        formula, shape = self.formula, self.shapes[self.formula]
+        for axis in axes:
+            self.write(depth, f"for i{axis} in range({shape[axis]}):")
+            depth += 1
+        first = formula.mask.steps if formula.mask and not self.adds_all else []
+        for step in [*first, *(each for each in formula.steps if each not in first)]:
+            self.write(depth, f"{self.names[step]} = {self.element(step)}")
+            if first and step is first[-1]:
+                self.write(depth, f"if not {self.names[step]}: continue")
+        return depth
+
+    @property
+    def adds_all(self) -> bool:
+        """Whether it is quickest to add a zero for each element that the mask leaves out."""
+        cheap = all(step.function in _CHEAP or step.dtype == BOOL for step in self.formula.steps)
+        return cheap and self.loop.reduction == "sum"
+
+    def element(self, step: Formula) -> str:
+        name, operands = self.names[step], [self.names[each] for each in step.operands]
+        if not step.function:
+            axes = enumerate(self.shapes[step], self.formula.ndim - step.ndim)
+            places = [f"min(i{a}, {n} - 1)" if self.formula.ndim > 1 else "i0" for a, n in axes]
+            index = ", ".join(f"np.uint64({place})" for place in places)
+            return f"{name}_[{index}]" if index else f"all_{name}"
+        if step.function is SELECT:
+            return operands[0]
+        pairs = zip(_dtypes(step.function, step.operands), operands, strict=False)
+        cast = [_cast(dtype, operand) for dtype, operand in pairs]
+        template = (_ELEMENTS | _QUICKER if step.ndim else _ELEMENTS).get(step.function)
+        template = "whole_power({}, {})" if (step.function, step.dtype) == _WHOLE else template
+        call = f"np.{step.function.__name__}({', '.join(cast)})"
+        return _cast(step.dtype, template.format(*cast) if template else call)
+
+    def allocate(self, shape: list[str]) -> None:
+        size, dtype = " * ".join(shape), self.loop.result(self.formula)[0]
+        in_room = f"table_in(room, {', '.join(shape)})" if len(shape) > 1 else f"room[:{size}]"
+        on_heap = f"np.empty(({', '.join(shape)},), np.{dtype.type.__name__})"
+        self.write(1, f"out = {in_room} if {size} <= len(room) else {on_heap}")
+
+    def store(self) -> None:
+        formula, shape = self.formula, self.shapes[self.formula]
+        index, value = ", ".join(f"i{axis}" for axis in range(formula.ndim)), self.names[formula]
+        self.allocate([" * ".join(shape)] if formula.mask else shape)
+        self.write(1, "count = 0")
+        depth = self.visit([*range(formula.ndim)])
+        self.write(depth, f"out[{'count' if formula.mask else index}] = {value}", "count += 1")
+        if self.loop.reduction is UPDATE:  # only now, since the operands may overlap the target
+            self.write(1, "if out.shape != all_v0.shape: raise ValueError")
+            self.write(1, "for at in np.ndindex(out.shape): all_v0[at] = out[at]", "return all_v0")
+        else:
+            self.write(1, "return out[:count]" if formula.mask else "return out")
+
+    def reduce(self, reduction: Reduction) -> None:
+        formula, loop, shape = self.formula, self.loop, self.shapes[self.formula]
+        (dtype, ndim), axes = loop.result(formula), [*range(formula.ndim)]
+        along = loop.axis is not None and formula.ndim > 1 and not formula.mask
+        kept = axes.pop(0 if loop.axis else 1) if along else None
+        places = [kept] * ndim if not (along and loop.keepdims) else [0, 1]
+        if ndim:
+            self.allocate([shape[a] if along and a == kept else "1" for a in places])  # type: ignore[index]
+        if along:
+            self.write(1, f"if {shape[axes[0]]} == 0: raise ValueError")
+            self.write(1, f"for i{kept} in range({shape[kept]}):")  # type: ignore[index]
+        self.write(1 + along, f"total, at, count = {reduction.start}, 0, 0")
+        depth, value = self.visit(axes, 1 + along), self.names[formula]
+        if formula.mask and self.adds_all:
+            value = f"select({self.names[formula.mask]}, {value}, {_cast(formula.dtype, '0')})"
+        self.write(depth, f"value = {value}", reduction.step, "count += 1")
+        if reduction.needs_a_value:
+            self.write(1 + along, "if count == 0: raise ValueError")
+        index = ", ".join(f"i{kept}" if along and a == kept else "0" for a in places)
+        result = _cast(dtype, reduction.result)
+        self.write(1 + along, f"out[{index}] = {result}" if ndim else f"out = {result}")
+        self.write(1, "return out")
+
+
+def _cast(dtype: np.dtype[Any], source: str) -> str:
+    return f"np.{dtype.type.__name__}({source})"
+
+
+@helper
+def power(base: Any, exponent: Any) -> Any:
+    """As in NumPy, a square or a square root does without the general routine."""
+    if exponent == 2:
+        return base * base
+    return np.sqrt(base) if exponent == 0.5 else base**exponent
+
+
+@helper
+def whole_power(base: Any, exponent: Any) -> Any:
+    if exponent < 0:
+        raise ValueError
+    return np.power(base, exponent)
+
+
+@functools.cache
+def _define(source: str) -> Any:
+    helpers = (as_array, add_in_any_order, log2, power, whole_power, select, table_in)
+    scope = {each.__name__: each for each in helpers}
+    scope |= {"__name__": __name__, "np": np, "LARGEST": np.finfo(float).max}
+    exec(source, scope)
+    return numba.njit(scope["loop"], **OPTIONS | {"boundscheck": False})

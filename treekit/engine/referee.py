@@ -1,0 +1,136 @@
+"""Make the calls that compiled hooks do not, and check a sample of those that they do.
+
+Python answers a call if its hook is not compiled, or if the compiled hook has raised. It also
+replays the first calls of a fit and ever fewer of the later ones. One disagreement ends the fit,
+which then starts again with no compiled hooks.
+"""
+
+import ctypes
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+from treekit.data.arrays import Array
+from treekit.engine import faults
+from treekit.engine.binding import DISAGREES, GIVES_UP, OUTDATED, Binding
+from treekit.engine.hooks import CHOOSE, FIND_VALUE, NO_CHOICE, SCORE_CUTS
+from treekit.engine.state import Desk
+from treekit.engine.structs import refresh
+from treekit.splitters.base import VETOED
+
+C_HOOK = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+FIRST_REPLAYS = 20  # the calls of a criterion's first fit that are all replayed
+THINNING = 1.4  # after those, each gap between replays is this much longer than the last
+REPLAYED_ROWS = 48  # Python is slow over rows, so a replay takes this many, or 1 in 500
+MAX_FAILURES = 1000  # a compiled hook that raises leaks its arrays, and so may not go on for ever
+AGREEMENT = 1e-9  # answers may differ by this share of the largest
+
+
+class Disagreement(Exception):
+    """A compiled hook gave another answer than Python did."""
+
+
+class Referee:
+    """Stands between the engine and the hooks of one `Binding`, for one fit."""
+
+    def __init__(self, binding: Binding) -> None:
+        self.binding = binding
+        self.stopped = np.zeros(1, np.int64)
+        self.error: BaseException | None = None
+        self._n_replays, self._n_failures, self._largest = [0] * 4, [0] * 4, [0.0] * 4
+        self._callbacks: list[Any] = []  # they must outlive the compiled code that calls them
+
+    def attend(self, desk: Desk, compiled: bool) -> Any:
+        """Return what the engine, compiled or not, calls in order to put a question on `desk`."""
+        desk.countdown[:] = [self._gap(n) * (n in self.binding.addresses) for n in range(4)]
+        if not compiled:
+            return lambda *_: self._serve(desk, 0)
+        self._callbacks.append(callback := C_HOOK(lambda address, *_: self._serve(desk, address)))
+        return ctypes.cast(callback, ctypes.c_void_p).value
+
+    def raise_error(self, desk: Desk, not_finite: bool) -> NoReturn:
+        """Raise what has made the engine stop."""
+        if not not_finite:
+            # Ctrl-C can strike in a callback before there is a `try` to catch it.
+            raise self.error or KeyboardInterrupt
+        which, a, b, c, _ = desk.last_call.tolist()
+        if which in self.binding.addresses and not self.binding.by_rows:
+            self.binding.call(which, desk, a, a + 1 if which == SCORE_CUTS else b, c)
+            if math.isfinite(desk.scores[a if which == SCORE_CUTS else 0]):
+                self._disagree()
+        faults.reject_last_score(self.binding.splitter, desk)
+
+    def _disagree(self) -> NoReturn:
+        self.binding.give_up(DISAGREES)
+        raise Disagreement
+
+    def _gap(self, which: int) -> int:
+        """Return the number of calls until the next replay. Each fit earns a criterion trust."""
+        trust = self.binding.n_fits**2
+        late = self._n_replays[which] - FIRST_REPLAYS // trust
+        return 1 if late < 0 else int(min(trust * THINNING**late, 2**60))
+
+    def _serve(self, desk: Desk, address: int) -> int:
+        try:
+            if address:
+                refresh(desk, self.binding.packed_desk, address)
+            if not self.stopped[0]:
+                desk.last_call[4] = self._answer(desk, address, *desk.last_call[:4].tolist())
+        except BaseException as error:  # also Ctrl-C, which C code cannot pass on
+            self.error = self.error or error
+        return 0
+
+    def _answer(self, desk: Desk, address: int, which: int, a: int, b: int, c: int) -> Any:
+        binding = self.binding
+        if hook := binding.addresses.get(which):
+            if desk.countdown[which] <= 0:
+                compiled = functools.partial(C_HOOK(hook), address)
+                self._replay(desk, which, compiled, a, b, c)
+                self._n_replays[which] += 1
+                desk.countdown[which] = self._gap(which)
+                if (answer := compiled(a, b, c)) >= NO_CHOICE:
+                    return answer
+            self._n_failures[which] += 1
+            if self._n_failures[which] > MAX_FAILURES:
+                binding.give_up(GIVES_UP)
+        answer = binding.call(which, desk, a, b, c)
+        if not hook and binding.is_outdated():
+            binding.give_up(OUTDATED)
+        if not binding.addresses:
+            desk.countdown[:] = 0
+        return answer
+
+    def _replay(
+        self, desk: Desk, which: int, compiled: Callable[..., int], a: int, b: int, c: int
+    ) -> None:
+        """Make a call, or a part of it, both ways. Raise `Disagreement` if the answers differ."""
+        by_rows = self.binding.by_rows and which != CHOOSE
+        a = min(a, max(REPLAYED_ROWS, a // 500)) if by_rows else a
+        if (answer := compiled(a, b, c)) < NO_CHOICE:
+            return
+        results = desk.value if which == FIND_VALUE else desk.scores[:1]
+        if which == SCORE_CUTS and by_rows:
+            results = desk.row_scores[: a - 1]
+        elif which == SCORE_CUTS and a < b:  # in turn the best cut of a batch, and any other
+            turn = self._n_replays[which]
+            a += turn % (b - a) if turn % 2 else int(np.argmax(desk.scores[a:b]))
+            b, results = a + 1, desk.scores[a : a + 1]
+        ours = results.copy()
+        try:
+            same = self.binding.call(which, desk, a, b, c) == answer
+        except Exception:  # if it is no quirk of the shortened call, the next fit will raise it
+            same = False
+        if not (same and (which == CHOOSE or self._agree(which, ours, results, desk.tolerance))):
+            self._disagree()
+
+    def _agree(self, which: int, ours: Array, theirs: Array, tolerance: float) -> bool:
+        pairs = list(zip(ours.tolist(), theirs.tolist(), strict=True))
+        sizes = [abs(each) for _, each in pairs if VETOED < each < math.inf]
+        self._largest[which] = max([self._largest[which], *sizes])
+        slack = AGREEMENT * self._largest[which] + 100 * tolerance * (which != FIND_VALUE)
+        return all(
+            abs(a - b) <= slack or not (math.isfinite(a) or math.isfinite(b)) for a, b in pairs
+        )
