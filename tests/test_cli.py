@@ -390,3 +390,33 @@ def test_a_terminal_is_told_of_long_work(run, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
 
     assert "Growing a tree for 'play' from 14 rows" in run("fit weather.csv").err
+
+
+@pytest.mark.parametrize("table", ["t.arff", "t.parquet", "t.csv --numeric x"])
+def test_id3_cuts_a_column_that_is_declared_numeric(run, table):
+    frame = pl.DataFrame({"x": range(10), "y": list("aaaaabbbbb")})
+    frame.write_csv("t.csv")
+    frame.write_parquet("t.parquet")
+    header = "@relation t\n@attribute x integer\n@attribute y {a,b}\n@data\n"
+    Path("t.arff").write_text(header + frame.write_csv(include_header=False))
+
+    def leaves(table):
+        printed = run(f"compare {table} --algorithm id3 --repeats 1 --scoring f1_micro").out
+        return next(line for line in printed.splitlines() if line.startswith("ID3")).split()[4]
+
+    assert run(f"fit {table} --algorithm id3").out == "x <= 4.5: a (5)\nx > 4.5: b (5)\n"
+    assert "It splits on x <= 4.5." in run(f"explain {table} --algorithm id3").out
+    assert (leaves(table), leaves("t.csv")) == ("2.0", "9.0")
+
+
+def test_categorical_overrides_a_file_but_not_numeric(run):
+    pl.DataFrame({"x": [20, 30], "y": ["a", "b"]}).write_parquet("t.parquet")
+
+    assert run("fit t.parquet --algorithm id3 --categorical x").out.startswith("x = 20: a")
+    assert "'x' is both" in run("fit t.parquet --categorical x --numeric x", 1).err
+
+
+def test_text_in_a_typed_file_stays_categories(run):
+    pl.DataFrame({"x": ["20", "30", "NA"], "y": list("abc")}).write_parquet("t.parquet")
+
+    assert run("fit t.parquet --algorithm id3").out.endswith("x = NA: c (1)\n")

@@ -107,8 +107,8 @@ def test_python_refuses_a_category_that_it_cannot_write():
 def test_python_takes_an_absent_key_as_missing_and_refuses_a_changed_type():
     predict = exported(Tree.from_dict({"x": {1: "a", (2, None): "b"}}))["predict"]
     assert predict({}) == "b"
-    with pytest.raises(ValueError, match=r"'x' was trained on .* not on '1'"):
-        predict({"x": "1"})
+    with pytest.raises(ValueError, match=r"'x' was trained on .* not on 'one'"):
+        predict({"x": "one"})
 
 
 def test_python_breaks_a_tie_within_rounding_as_predict_does():

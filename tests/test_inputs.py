@@ -186,7 +186,7 @@ def test_a_row_of_weight_zero_is_absent(estimator):
         ([1, 2], [0, 1], None, "Reshape your data"),
         ([[1], [2, 3]], [0, 1], None, "differ in length"),
         ([[1], [2]], [0.5, 1.5], None, "continuous.*CARTRegressor"),
-        ({"age": [1, "n/a"]}, [0, 1], None, "'age' should hold numbers, but row 1 holds 'n/a'"),
+        ({"age": [1, "old"]}, [0, 1], None, "'age' should hold numbers, but row 1 holds 'old'"),
         ({"age": [1, np.inf]}, [0, 1], None, "'age' contains infinity"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), [0], None, "Several columns are named 'a'"),
         (np.zeros((6000, 1)), np.arange(6000), None, "6,000 classes, and the limit"),
@@ -263,10 +263,10 @@ def test_columns_are_aligned_by_name_and_kept_apart():
 
 
 def test_a_column_that_changes_type_is_an_error():
-    model = ID3Classifier().fit({"n": [1, 2]}, [0, 1])
+    model = ID3Classifier().fit({"n": ["1", "2"]}, [0, 1])
 
-    with pytest.raises(ValueError, match="'n' held values like 1 in training"):
-        model.predict({"n": ["1"]})
+    with pytest.raises(ValueError, match="'n' held values like '1' in training"):
+        model.predict({"n": [1]})
 
 
 @pytest.mark.parametrize("gap", [None, np.nan, pd.NA, pd.NaT])
@@ -288,14 +288,24 @@ def test_dates_and_times_are_ordered_and_print_as_such():
     assert by_time.predict({"at": list(times.tz_convert("Asia/Tokyo"))}).tolist() == [0, 1]
 
 
-def test_only_id3_takes_few_whole_numbers_as_categories():
-    X = np.column_stack([np.arange(22) % 10, np.arange(22) % 11, np.arange(22) % 2 / 2])
+@pytest.mark.parametrize("form", [lambda cells: column(*cells), lambda cells: {"x": cells}])
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        ([*range(11)], "category"),
+        ([1.0, np.nan, 10.0], "category"),
+        ([0, 11], "number"),
+        ([65, 70, 90], "number"),
+        ([-1, 0, 1], "number"),
+        ([0, 0.5], "number"),
+        ([0, 1] * 100 + [11], "number"),
+    ],
+)
+def test_only_id3_takes_codes_as_categories(cells, kind, form):
+    def found(model):
+        return model.fit(form(cells), np.arange(len(cells)) % 2).tree_.schema.features[0].kind
 
-    def kinds(model):
-        return [c.kind for c in model.fit(X, np.arange(22) % 2).tree_.schema.features]
-
-    assert kinds(ID3Classifier()) == ["category", "number", "number"]
-    assert kinds(C45Classifier()) == ["number"] * 3
+    assert (found(ID3Classifier()), found(C45Classifier())) == (kind, "number")
 
 
 @pytest.mark.parametrize("name", ["cpu.with.vendor", "ozone"])

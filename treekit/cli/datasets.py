@@ -12,21 +12,33 @@ from treekit.cli.options import Roles
 from treekit.cli.reading import columns
 from treekit.cli.reading.dialect import Dialect
 from treekit.cli.reading.files import read_table
-from treekit.cli.reading.table import Table
+from treekit.cli.reading.table import SAMPLE, Table
 from treekit.cli.terminal import note, status
 from treekit.data.schema import Schema
-from treekit.data.values import EXACT_INTEGERS
+from treekit.data.text import FEW
+from treekit.data.values import EXACT_INTEGERS, read_column
 
 _ID = re.compile(r"(?i:(?:.*[\W_])?(?:id|no|nr|index|row))\W?|.*[a-z]I[dD]|.*(?:编号|序号)")
 
 
 class Training(NamedTuple):
-    """A table to learn from. `categorical` lists the columns that the user declared so."""
+    """A table to learn from. `categorical` and `numeric` are the columns declared so."""
 
     origin: str
     X: pl.DataFrame
     y: pl.Series
     categorical: list[str]
+    numeric: set[str]
+
+    def features(self) -> Any:
+        """Return `X` so that an estimator does not guess again at kinds that are settled."""
+        declared = {
+            column.name: attrs.evolve(read_column(column.name, column), declared=True)
+            for column in self.X
+            if column.dtype == pl.String
+            or (column.name in self.numeric and columns.is_whole(column.head(SAMPLE)))
+        }
+        return self.X.to_dict() | declared if declared else self.X  # a frame is read quicker
 
     def labelled(self) -> "Training":
         """Return only the rows that have a target."""
@@ -44,6 +56,8 @@ def read_training(path: Path, roles: Roles, dialect: Dialect) -> Training:
             {table.find(name) for name in names or ()}
             for names in (roles.ignore, roles.categorical, roles.numeric)
         )
+        if both := categorical & numeric:
+            raise ValueError(f"{min(both)!r} is both --categorical and --numeric. Choose one.")
         names = [name for name in table.frame.columns if name not in ignored]
         target = table.find(roles.target) if roles.target else (names or table.frame.columns)[-1]
         if not (features := [name for name in names if name != target]):
@@ -62,7 +76,9 @@ def read_training(path: Path, roles: Roles, dialect: Dialect) -> Training:
             y = y.cast(pl.String)  # classifiers take no fractions as labels
         for column in X:
             _remark_on_identifier(table, column)
-        return Training(table.origin, X, y, [n for n in table.frame.columns if n in categorical])
+        numeric |= {column.name for column in table.frame if column.dtype.is_numeric()}
+        listed = [name for name in table.frame.columns if name in categorical]
+        return Training(table.origin, X, y, listed, numeric)
 
 
 def features_for(schema: Schema, table: Table) -> Any:
@@ -108,7 +124,7 @@ def _target(table: Table, y: pl.Series) -> pl.Series:
 
 def _remark_on_identifier(table: Table, column: pl.Series) -> None:
     """Point out a column that tells the rows apart. It stays, since its effect may be the point."""
-    if len(column) < columns.FEW or column.count() < 0.9 * len(column):
+    if len(column) < FEW or column.count() < 0.9 * len(column):
         return
     suspect = column.dtype in (pl.String, pl.Categorical, pl.Enum)
     if column.dtype.is_numeric():

@@ -10,7 +10,7 @@ import numpy as np
 from treekit.data.arrays import Array
 from treekit.data.schema import UNSEEN, Column, Schema
 from treekit.data.source import Source, is_sparse, open_table
-from treekit.data.values import Values
+from treekit.data.values import Values, all_numbers
 from treekit.registry import suggest
 
 MAX_CATEGORIES = 100_000
@@ -21,15 +21,15 @@ def learn_features(
 ) -> tuple[tuple[Column, ...], Any]:
     """Return the columns of a training table, and the table encoded.
 
-    Under ``categorical="auto"``, whole-number columns of at most `few` distinct values are
-    categories too. Only the rows marked in `counted` have a say in any of this.
+    Under ``categorical="auto"``, columns of codes, the whole numbers from 0 to `few`, are
+    categories too. Only the rows marked in `counted` have a say in that, and give categories.
     """
     n_rows, n_columns = source.shape
     forced = _forced(source, categorical)
     few = few if isinstance(categorical, str) and not is_sparse(source.matrix) else 0
     if source.matrix is not None and not forced:
         head = source.matrix[np.flatnonzero(counted)[:100]] if few else None
-        if head is None or not _whole(head).all(axis=0).any():
+        if head is None or not _codes(head, few).all(axis=0).any():
             names = source.names
             plain = tuple(map(Column, names)) if names else _unnamed_numbers(n_columns)
             return plain, _as_floats(source.matrix)
@@ -39,7 +39,7 @@ def learn_features(
         values = source.column(position)
         if position not in forced:
             values = values.settled()
-        if position in forced or _few_whole_numbers(values, few, counted):
+        if position in forced or _holds_codes(values, few, counted):
             values = values.as_categories()
         columns.append(_describe(values, counted))
         matrix[:, position] = encode_values(values, columns[-1])
@@ -70,6 +70,8 @@ def encode_values(values: Values, column: Column) -> Array:
         if (values.kind == "number") != (column.kind == "number") and not values.missing.all():
             raise _changed_kind(column, f"{column.kind}s", f"{values.kind}s")
         return values.floats()
+    if all_numbers(column.categories) and any(isinstance(c, str) for c in values.categories):
+        values = values.as_ordered()
     values = values.as_categories()
     codes = [column.codes.get(category, UNSEEN) for category in values.categories]
     if codes and max(codes) == UNSEEN and column.categories:
@@ -103,7 +105,7 @@ def _describe(values: Values, counted: Array) -> Column:
             "tree can learn the rows by heart from it. If it identifies rows, drop it.",
             stacklevel=2,
         )
-    categories = tuple(values.categories) if values.declared else sort_categories(used)
+    categories = tuple(values.categories) if values.listed else sort_categories(used)
     return Column(values.name, "category", categories)
 
 
@@ -128,16 +130,16 @@ def _forced(source: Source, categorical: Any) -> set[int]:
     return {int(positions.get(each, each)) for each in wanted}
 
 
-def _few_whole_numbers(values: Values, few: int, counted: Array) -> bool:
-    if values.kind != "number" or not few:
+def _holds_codes(values: Values, few: int, counted: Array) -> bool:
+    if values.kind != "number" or values.declared or not few:
         return False
     known = values.data[counted & ~values.missing]
     parts = (known[:100], known)  # the first rows rule out most columns
-    return all(_whole(part).all() and 0 < len(np.unique(part)) <= few for part in parts)
+    return len(known) > 0 and all(_codes(part, few).all() for part in parts)
 
 
-def _whole(cells: Array) -> Array:
-    return np.asarray(np.isnan(cells) | (np.isfinite(cells) & (cells == np.round(cells))))
+def _codes(cells: Array, few: int) -> Array:
+    return np.asarray(np.isnan(cells) | ((cells >= 0) & (cells <= few) & (cells == cells.round())))
 
 
 def _align(source: Source, schema: Schema) -> list[int] | None:

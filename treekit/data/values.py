@@ -2,13 +2,17 @@
 
 import datetime
 import decimal
+import functools
 import numbers
+import re
+import warnings
 from typing import Any
 
 import attrs
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from treekit.data import text
 from treekit.data.arrays import Array
 from treekit.data.schema import DAY, Kind
 
@@ -19,9 +23,17 @@ EXACT_INTEGERS = 2**53  # float64 holds every integer up to here
 class Values:
     """A column as it came.
 
-    For categories, `data` holds positions in `categories`, with -1 for missing. Otherwise it
-    holds the numbers, with NaN for missing. `declared` says that the categories and their order
-    come from the dtype, and not from the cells.
+    Attributes
+    ----------
+    data
+        For categories, positions in `categories`, with -1 for missing. Otherwise the numbers,
+        with NaN for missing.
+    declared
+        Whether the kind was stated, so that it is not to be guessed from the cells.
+    listed
+        Whether the categories and their order were stated too.
+    whole
+        The column that these rows were taken from. It decides the kind, so that folds agree.
     """
 
     name: str
@@ -29,12 +41,14 @@ class Values:
     data: Array
     categories: list[Any] = attrs.Factory(list)
     declared: bool = False
+    listed: bool = False
+    whole: "Values | None" = None
 
     def __len__(self) -> int:
         return len(self.data)
 
     def take(self, rows: Array) -> "Values":
-        return Values(self.name, self.kind, self.data[rows], self.categories, self.declared)
+        return attrs.evolve(self, data=self.data[rows], whole=self)
 
     @property
     def missing(self) -> Array:
@@ -64,18 +78,17 @@ class Values:
         """Take the categories as the numbers or times that they are, or say which one is not."""
         if self.kind != "category":
             return self
-        if all(map(_is_number, self.categories)):
-            lookup = _numbers(self.name, self.categories)
-        elif all(isinstance(each, datetime.date) for each in self.categories):
-            lookup = _times(self.name, np.array([*map(in_utc, self.categories)], dtype="M8"))
+        cells = [_read_text(cell) if isinstance(cell, str) else cell for cell in self.categories]
+        present = [cell for cell in cells if cell is not None]
+        if all(map(_is_number, present)):
+            lookup = _numbers(self.name, present)
+        elif all(isinstance(each, datetime.date) for each in present):
+            lookup = _times(self.name, np.array([*map(in_utc, present)], dtype="M8"))
         else:
-            stray = next(each for each in self.categories if not _is_number(each))
-            row = np.argmax(self.data == self.categories.index(stray))
-            raise ValueError(
-                f"Column {self.name!r} should hold numbers, but row {row} holds {stray!r}. "
-                "Correct it or make it None; or list the column in `categorical` when fitting."
-            )
-        return attrs.evolve(lookup, data=np.append(lookup.floats(), np.nan)[self.data])
+            raise self._stray([cell is not None and not _is_number(cell) for cell in cells])
+        floats = np.full(len(cells) + 1, np.nan)
+        floats[np.flatnonzero([cell is not None for cell in cells])] = lookup.floats()
+        return attrs.evolve(lookup, data=floats[self.data])
 
     def floats(self) -> Array:
         """Return ordered values as float64, unless that would merge distinct integers."""
@@ -89,15 +102,56 @@ class Values:
         return floats
 
     def settled(self) -> "Values":
-        """Find the kind of a column of Python objects, which all arrive as categories."""
-        cells = self.categories
+        """Find the kind of a column of text or Python objects, which all arrive as categories."""
         if self.kind != "category" or self.declared:
             return self
-        if any(_is_number(each) and not isinstance(each, bool) for each in cells) or all(
-            isinstance(each, datetime.date) for each in cells
-        ):
-            return self.as_ordered()
-        return self
+        return self.as_ordered() if (self.whole or self)._is_ordered else self
+
+    @functools.cached_property
+    def _is_ordered(self) -> bool:
+        cells = self.categories
+        if set(map(type, cells)) == {str}:
+            return self._spells_numbers()
+        return any(_is_number(each) and not isinstance(each, bool) for each in cells) or all(
+            isinstance(each, datetime.date) or text.is_gap(each) for each in cells
+        )
+
+    def _spells_numbers(self) -> bool:
+        """Say whether a column of text is numbers, which a word for a gap has turned into text.
+
+        Without such a word, someone chose text for it, as for codes.
+        """
+        spelled = [*filter(text.NUMBER.fullmatch, self.categories)]
+        if not spelled or any(map(_is_code, spelled)):
+            return False
+        cells = [*map(_read_text, self.categories)]
+        uses = np.bincount(self.data.astype(np.int64) + 1, minlength=len(cells) + 1)[1:]
+        sorts = {sort: [type(cell) is sort for cell in cells] for sort in (float, str)}
+        values, words = (text.Tally(uses[each].sum(), sum(each)) for each in sorts.values())
+        many = values.distinct > text.FEW
+        if words.distinct:
+            if many and text.prevail(values, words) and not text.are_categories(values, words):
+                raise self._stray(sorts[str])
+            return False
+        if None in cells:
+            return True
+        if many and not all(cell.is_integer() for cell in cells):
+            warnings.warn(
+                f"Column {self.name!r} holds numbers as text, so each is read as a category. "
+                "Convert it to numbers; or if that is meant, list it in `categorical`.",
+                stacklevel=2,
+            )
+        return False
+
+    def _stray(self, strays: list[bool]) -> ValueError:
+        """Return the error for the first row that holds one of the marked categories."""
+        rows = np.flatnonzero(np.append(strays, False)[self.data])
+        where = f"row {rows[0]}" if len(rows) else "its dtype"
+        stray = self.categories[self.data[rows[0]] if len(rows) else strays.index(True)]
+        return ValueError(
+            f"Column {self.name!r} should hold numbers, but {where} holds {stray!r}. "
+            "Correct it or make it None; or list the column in `categorical` when fitting."
+        )
 
 
 def read_column(name: str, column: Any) -> Values:
@@ -138,7 +192,7 @@ def _read_pandas(name: str, series: Any) -> Values:
     dtype = series.dtype
     if dtype.name == "category":
         categories = [*map(_plain, dtype.categories.tolist())]
-        return Values(name, "category", series.array.codes, categories, declared=True)
+        return Values(name, "category", series.array.codes, categories, declared=True, listed=True)
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return read_column(name, series.to_numpy())
     if dtype.kind in "iufMm":
@@ -162,18 +216,19 @@ def _read_series(name: str, series: "nw.Series[Any]") -> Values:
         return read_column(name, series.to_numpy())
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return _read_objects(name, series.to_list())
-    # A polars Categorical declares nothing: all such columns share one pool of strings.
-    declared = dtype == nw.Enum or (dtype == nw.Categorical and series.implementation.is_pyarrow())
-    if declared and series.implementation.is_pyarrow():
+    # A polars Categorical lists nothing: all such columns share one pool of strings.
+    declared, arrow = dtype != nw.String, series.implementation.is_pyarrow()
+    listed = dtype == nw.Enum or (declared and arrow)
+    if listed and arrow:
         merged = series.to_native().unify_dictionaries().combine_chunks()
         codes, categories = merged.indices.cast("int64").fill_null(-1), merged.dictionary
-        return Values(name, "category", codes.to_numpy(), categories.to_pylist(), declared)
-    text = series.cast(nw.String)
-    names = (series.cat.get_categories() if declared else text.drop_nulls().unique()).to_list()
+        return Values(name, "category", codes.to_numpy(), categories.to_pylist(), declared, listed)
+    words = series.cast(nw.String)
+    names = (series.cat.get_categories() if listed else words.drop_nulls().unique()).to_list()
     if not names:
         return Values(name, "category", np.full(len(series), -1))
-    coded = text.replace_strict(names, list(range(len(names))), return_dtype=nw.Int32)
-    return Values(name, "category", coded.fill_null(-1).to_numpy(), names, declared)
+    coded = words.replace_strict(names, list(range(len(names))), return_dtype=nw.Int32)
+    return Values(name, "category", coded.fill_null(-1).to_numpy(), names, declared, listed)
 
 
 def _read_objects(name: str, cells: Any) -> Values:
@@ -223,6 +278,23 @@ def in_utc(moment: datetime.date) -> datetime.date:
     if isinstance(moment, datetime.datetime) and moment.tzinfo:
         return moment.astimezone(datetime.UTC).replace(tzinfo=None)
     return moment
+
+
+def all_numbers(categories: tuple[Any, ...]) -> bool:
+    """Say whether there are categories, and each is a number other than a boolean."""
+    return bool(categories) and all(_is_number(c) and not isinstance(c, bool) for c in categories)
+
+
+def _read_text(cell: str) -> Any:
+    """Return the number that text spells, None for a gap, or else the text."""
+    return float(cell) if text.NUMBER.fullmatch(cell) else None if text.is_gap(cell) else str(cell)
+
+
+def _is_code(number: str) -> bool:
+    """Say whether text would lose digits as a float."""
+    if not number.strip().isdigit():
+        return False
+    return float(number) >= EXACT_INTEGERS or bool(re.match(text.LEADING_ZERO, number))
 
 
 def _is_number(cell: Any) -> bool:

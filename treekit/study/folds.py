@@ -73,7 +73,7 @@ class Dataset:
     def read(self) -> Any:
         """`X` for treekit's estimators alone, with its columns read once for all the folds.
 
-        Each fit still works out the kinds and categories of the columns from its own rows.
+        All the rows decide whether text is numbers. Each fit finds the categories in its own.
         """
         source = open_table(self.X)
         if source.matrix is not None:

@@ -13,8 +13,9 @@ from typing import Any
 
 import attrs
 
+from treekit.data import text
 from treekit.data.schema import Column
-from treekit.data.values import in_utc
+from treekit.data.values import all_numbers, in_utc
 from treekit.tree.node import Node
 from treekit.tree.split import CategorySplit, Split
 from treekit.tree.tree import CLASS_TIE, Tree
@@ -25,6 +26,7 @@ _MODULE = '''\
 
 import datetime
 import decimal
+import re
 import uuid
 
 # The kind of value that each tested feature holds.
@@ -41,12 +43,20 @@ NODES = {{
 {nodes}
 }}
 
+# Among numbers and times, these words mean missing; the second lot in any case.
+GAPS = {gaps!r}, {likely_gaps!r}
+NUMBER = re.compile({number!r})
+
 
 def _read(row, feature):
     """Return a value in the form that the tests compare, or None if it is missing."""
     value, kind = row.get(feature), FEATURES[feature]
     if value is None or type(value).__name__ == "NAType" or value != value:
         return None
+    if isinstance(value, str) and kind in ("number", "code", "time"):
+        if value.strip() in GAPS[0] or value.strip().lower() in GAPS[1]:
+            return None
+        value = float(value) if kind != "time" and NUMBER.fullmatch(value) else value
     if kind != "any" and isinstance(value, str) != (kind == "text"):
         raise ValueError(f"{{feature!r}} was trained on {{kind}} values, not on {{value!r}}.")
     if kind != "time":
@@ -159,6 +169,9 @@ class PythonExporter(Visitor[None]):
             features=_items(f"{_literal(name)}: {kind!r}" for name, kind in self._kinds.items()),
             nodes=_items(self._rows[id] for id in range(tree.n_nodes)),
             width=tree.values.shape[1],
+            gaps=text.MISSING + text.PYTHON_MISSING,
+            likely_gaps=text.LIKELY_MISSING,
+            number=text.NUMBER.pattern,
             ending=ending,
         )
 
@@ -170,8 +183,10 @@ def _items(items: Iterable[str]) -> str:
 def _kind(column: Column) -> str:
     if column.kind != "category":
         return "number" if column.kind == "number" else "time"
+    if all_numbers(column.categories):
+        return "code"
     kinds = {
-        "text" if isinstance(each, str) else "time" if isinstance(each, datetime.date) else "coded"
+        "text" if isinstance(each, str) else "time" if isinstance(each, datetime.date) else "other"
         for each in column.categories
     }
     return kinds.pop() if len(kinds) == 1 else "any"

@@ -58,7 +58,9 @@ def compare(
     names = stems if len(set(stems)) == len(stems) else map(str, files)
     result = treekit.compare(
         models.contenders(algorithm or [], tables, splitter or [], pruner, param),
-        datasets={name: (each.X, each.y) for name, each in zip(names, tables, strict=True)},
+        datasets={
+            name: (each.features(), each.y) for name, each in zip(names, tables, strict=True)
+        },
         scoring=scoring,
         cv=folds,
         repeats=repeats,

@@ -41,5 +41,5 @@ def explain(
     with status("Growing the tree and searching the node"):
         model = models.build(models.choose(algorithm, data, first), data, first, pruner, param)
         splitters = [model.splitter, *(parts.create(SPLITTERS, each) for each in others)]
-        explanation = treekit.explain(model, data.X, data.y, node, splitters=splitters)
+        explanation = treekit.explain(model, data.features(), data.y, node, splitters=splitters)
     output.write(str(explanation))

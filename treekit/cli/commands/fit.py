@@ -37,5 +37,5 @@ def fit(
     data = datasets.read_training(file, roles, dialect)
     with status(f"Growing a tree for {data.y.name!r} from {len(data.y):,} rows"):
         name = models.choose(algorithm, data, splitter)
-        tree = models.build(name, data, splitter, pruner, param).fit(data.X, data.y).tree_
+        tree = models.build(name, data, splitter, pruner, param).fit(data.features(), data.y).tree_
     showing.deliver(tree, out, depth)

@@ -7,12 +7,9 @@ import polars as pl
 from treekit.cli.reading import dates, numbers
 from treekit.cli.reading.table import SAMPLE, Table, tidy
 from treekit.cli.terminal import note
+from treekit.data.text import LIKELY_MISSING, MISSING, PYTHON_MISSING
 
 Kind: TypeAlias = Literal["numbers", "dates", "true or false"]
-
-MISSING = ["", "?", "#N/A"]
-# Among numbers and dates these mean missing too. Among words they may be Namibia, or sodium.
-LIKELY_MISSING = ["na", "n/a", "nan", "null"]
 
 
 def text_of(table: Table, cells: pl.Series) -> pl.Series:
@@ -23,7 +20,7 @@ def text_of(table: Table, cells: pl.Series) -> pl.Series:
 
 def without_gaps(text: pl.Series) -> pl.Series:
     """Make null, too, what only means missing in a column that does not hold words."""
-    return _blank(text, text.str.to_lowercase().is_in(LIKELY_MISSING) | text.is_in(["None", "NaT"]))
+    return _blank(text, text.str.to_lowercase().is_in(LIKELY_MISSING) | text.is_in(PYTHON_MISSING))
 
 
 def plain_numbers(table: Table, cells: pl.Series) -> pl.Series | None:

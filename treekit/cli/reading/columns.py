@@ -9,10 +9,9 @@ from treekit.cli.reading import cells, dates, numbers
 from treekit.cli.reading.table import SAMPLE, Table, tidy
 from treekit.cli.terminal import note
 from treekit.data.schema import Column
+from treekit.data.text import LEADING_ZERO, LIKELY_MISSING, Tally, are_categories, prevail
 from treekit.data.values import EXACT_INTEGERS
 from treekit.tree.split import spell
-
-FEW = 10
 
 
 def infer(table: Table, name: str, categorical: bool = False) -> pl.Series:
@@ -36,7 +35,7 @@ def infer(table: Table, name: str, categorical: bool = False) -> pl.Series:
         return _unless_codes(table, text, values, categorical) if kind == "numbers" else values
     if categorical or kind == "true or false":
         return text
-    if not _are_categories(filled.gather(rows), values):
+    if not are_categories(_tally(values), _tally(filled.gather(rows))):
         stray = cells.describe_stray(table, filled, rows[0], kind)
         raise ValueError(f"{stray}; if the column holds categories, add --categorical {name!r}.")
     note(
@@ -91,23 +90,21 @@ def _kind(text: pl.Series) -> cells.Kind | None:
         "dates": dates.parse(sample, "dmy").fill_null(dates.parse(sample, "mdy")),
     }
     for kind, values in readings.items():
-        read = sample.filter(values.is_not_null())
-        if 2 * len(read) >= len(sample) or 2 * read.n_unique() > sample.n_unique():
+        read = values.is_not_null()
+        if prevail(_tally(sample.filter(read)), _tally(sample.filter(~read))):
             return kind
     return None
 
 
-def _are_categories(words: pl.Series, values: pl.Series) -> bool:
-    """Tell grades like 2, 3, 5more and codes like 113803, PC 17599 from numbers with slips."""
-    common = len(words) >= max(3, values.count() / 10)
-    return common and (values.drop_nulls().n_unique() <= FEW or words.n_unique() > FEW)
+def _tally(column: pl.Series) -> Tally:
+    return Tally(column.count(), column.drop_nulls().n_unique())
 
 
 def _unless_codes(table: Table, raw: pl.Series, values: pl.Series, asked: bool) -> pl.Series:
     """Return text for whole numbers that as floats would lose leading zeros, or become equal."""
     if not all(map(is_whole, (values.head(SAMPLE), values))):
         return values
-    flaw, rows = "has a leading zero", raw.str.contains(r"^\s*0\d+\s*$").arg_true()
+    flaw, rows = "has a leading zero", raw.str.contains(LEADING_ZERO).arg_true()
     if rows.is_empty():
         flaw, rows = "is too long for a float", (values.abs() >= EXACT_INTEGERS).arg_true()
         if not asked and values.gather(rows).n_unique() == raw.gather(rows).n_unique():
@@ -141,7 +138,7 @@ def _remark_on_words(table: Table, text: pl.Series) -> None:
     """Point out categories that were perhaps not meant as such."""
     words = text.drop_nulls().unique(maintain_order=True)
     lower = words.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
-    for word in words.filter(lower.is_in(cells.LIKELY_MISSING)):
+    for word in words.filter(lower.is_in(LIKELY_MISSING)):
         note(
             f"{table.place((text == word).arg_true()[0])}: {word!r} in column {text.name!r} is "
             f"read as a category. If it means missing, add --missing {word!r}."
