@@ -1,6 +1,7 @@
 """The command, as its users run it."""
 
 import csv
+import datetime
 import io
 import os
 import shlex
@@ -420,3 +421,18 @@ def test_text_in_a_typed_file_stays_categories(run):
     pl.DataFrame({"x": ["20", "30", "NA"], "y": list("abc")}).write_parquet("t.parquet")
 
     assert run("fit t.parquet --algorithm id3").out.endswith("x = NA: c (1)\n")
+
+
+@pytest.mark.parametrize("table", ["t.parquet", "t.xlsx"])
+def test_durations_in_a_file_are_seconds(run, table):
+    waits = [datetime.timedelta(hours=hours) for hours in (1, 3)]
+    pl.DataFrame({"x": waits, "y": ["a", "b"]}).write_parquet("t.parquet")
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in ("x", "y"), *zip(waits, "ab", strict=True):
+        book.active.append(row)
+    book.save("t.xlsx")
+
+    printed = run(f"fit {table} --algorithm id3 --numeric x --out tree.json").out
+
+    assert printed.startswith("x <= 7200: a")
+    assert run("predict tree.json t.parquet").out == "y\na\nb\n"

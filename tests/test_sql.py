@@ -208,6 +208,21 @@ def test_times_are_compared_in_utc(database):
     database.check(tree, {"x": [each.replace(tzinfo=None) for each in times]})
 
 
+@pytest.mark.parametrize("categorical", ["auto", "all"])
+def test_durations(database, categorical):
+    ticks = np.random.default_rng(0).integers(-(10**14), 10**14, 60) // 10 ** (np.arange(60) % 12)
+    waits = [*ticks.astype("m8[us]").tolist(), None]
+    model = ID3Classifier(categorical=categorical, thresholds="observed")
+    tree = model.fit({"x": waits}, np.arange(61) % 3).tree_
+    if database.dialect == "sqlite":
+        waits = [None if each is None else each.total_seconds() for each in waits]
+    kind = "REAL" if database.dialect == "sqlite" else "INTERVAL"
+
+    database.check(tree, {"x": waits}, [kind], [database.dialect])
+    with pytest.raises(ValueError, match=r"'x' holds durations.*Choose the dialect"):
+        tree.accept(SQLExporter())
+
+
 def test_sqlite_reads_iso_times_with_a_t():
     tree = Tree.from_dict({"x": {"<= 2020-01-02 12:00:00": "a", "> 2020-01-02 12:00:00": "b"}})
     query = f"SELECT {tree.accept(SQLExporter('sqlite'))} FROM (SELECT '2020-01-02T12:00:00Z' AS x)"

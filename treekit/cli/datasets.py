@@ -77,6 +77,7 @@ def read_training(path: Path, roles: Roles, dialect: Dialect) -> Training:
         for column in X:
             _remark_on_identifier(table, column)
         numeric |= {column.name for column in table.frame if column.dtype.is_numeric()}
+        numeric &= {column.name for column in X if column.dtype.is_numeric()}
         listed = [name for name in table.frame.columns if name in categorical]
         return Training(table.origin, X, y, listed, numeric)
 

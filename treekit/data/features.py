@@ -91,7 +91,7 @@ def sort_categories(categories: list[Any]) -> tuple[Any, ...]:
 
 def _describe(values: Values, counted: Array) -> Column:
     if values.kind != "category":
-        return Column(values.name, values.kind)
+        return Column(values.name, values.kind, duration=values.duration)
     uses = np.bincount(values.data[counted].astype(np.int64) + 1, minlength=1)[1:]
     used = [values.categories[code] for code in np.flatnonzero(uses).tolist()]
     if len(used) > MAX_CATEGORIES:
@@ -106,7 +106,7 @@ def _describe(values: Values, counted: Array) -> Column:
             stacklevel=2,
         )
     categories = tuple(values.categories) if values.listed else sort_categories(used)
-    return Column(values.name, "category", categories)
+    return Column(values.name, "category", categories, values.duration)
 
 
 def _forced(source: Source, categorical: Any) -> set[int]:
@@ -131,7 +131,7 @@ def _forced(source: Source, categorical: Any) -> set[int]:
 
 
 def _holds_codes(values: Values, few: int, counted: Array) -> bool:
-    if values.kind != "number" or values.declared or not few:
+    if values.kind != "number" or values.declared or values.duration or not few:
         return False
     known = values.data[counted & ~values.missing]
     parts = (known[:100], known)  # the first rows rule out most columns

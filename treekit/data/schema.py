@@ -18,11 +18,15 @@ UNSEEN = -1  # the code of a category that the column did not have in training
 
 @attrs.frozen
 class Column:
-    """A feature or a target. A category is encoded as its position in `categories`."""
+    """A feature or a target. A category is encoded as its position in `categories`.
+
+    A `duration` is a number of seconds, which a database may hold as an interval.
+    """
 
     name: str
     kind: Kind = "number"
     categories: tuple[Any, ...] = ()
+    duration: bool = False
 
     @functools.cached_property
     def codes(self) -> dict[Any, int]:

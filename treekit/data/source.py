@@ -35,7 +35,7 @@ class Source:
         return self.names[position] if self.names else f"x{position}"
 
     def column(self, position: int) -> Values:
-        return read_column(self.name(position), self.cells(position))
+        return read_column(self.name(position), self.cells(position)).in_seconds()
 
 
 def is_sparse(X: Any) -> bool:

@@ -32,6 +32,8 @@ class Values:
         Whether the kind was stated, so that it is not to be guessed from the cells.
     listed
         Whether the categories and their order were stated too.
+    duration
+        Whether the numbers are durations, in seconds.
     whole
         The column that these rows were taken from. It decides the kind, so that folds agree.
     """
@@ -42,6 +44,7 @@ class Values:
     categories: list[Any] = attrs.Factory(list)
     declared: bool = False
     listed: bool = False
+    duration: bool = False
     whole: "Values | None" = None
 
     def __len__(self) -> int:
@@ -72,13 +75,24 @@ class Values:
         if self.kind != "number":
             unit = "M8[D]" if self.kind == "date" else "M8[us]"
             distinct = distinct.astype(np.int64).astype("M8[us]").astype(unit)
-        return Values(self.name, "category", codes, [*map(_plain, distinct.tolist())])
+        categories = [*map(_plain, distinct.tolist())]
+        return Values(self.name, "category", codes, categories, duration=self.duration)
+
+    def in_seconds(self) -> "Values":
+        """Take a column of duration objects as seconds, as a dtype of durations is taken."""
+        cells = self.categories
+        if all(map(text.is_gap, cells)) or not all(
+            _is_duration(c) or text.is_gap(c) for c in cells
+        ):
+            return self
+        seconds = [_plain(_seconds(cell)) if _is_duration(cell) else cell for cell in cells]
+        return attrs.evolve(self, categories=seconds, duration=True)
 
     def as_ordered(self) -> "Values":
         """Take the categories as the numbers or times that they are, or say which one is not."""
         if self.kind != "category":
             return self
-        cells = [_read_text(cell) if isinstance(cell, str) else cell for cell in self.categories]
+        cells = [_read_text(c) if isinstance(c, str) else c for c in self.in_seconds().categories]
         present = [cell for cell in cells if cell is not None]
         if all(map(_is_number, present)):
             lookup = _numbers(self.name, present)
@@ -88,7 +102,7 @@ class Values:
             raise self._stray([cell is not None and not _is_number(cell) for cell in cells])
         floats = np.full(len(cells) + 1, np.nan)
         floats[np.flatnonzero([cell is not None for cell in cells])] = lookup.floats()
-        return attrs.evolve(lookup, data=floats[self.data])
+        return attrs.evolve(lookup, data=floats[self.data], duration=self.duration)
 
     def floats(self) -> Array:
         """Return ordered values as float64, unless that would merge distinct integers."""
@@ -181,7 +195,8 @@ def _read_array(name: str, column: Array) -> Values:
         case "M":
             return _times(name, column)
         case "m":
-            return Values(name, "number", column / np.timedelta64(1, "s"))
+            with np.errstate(invalid="ignore"):  # NaT
+                return Values(name, "number", _seconds(column), duration=True)
         case "c":
             raise ValueError(f"Complex data not supported: split column {name!r} into two.")
     return _read_objects(name, column.tolist())
@@ -274,6 +289,18 @@ def _times(name: str, times: Array) -> Values:
     return Values(name, "datetime" if (floats[~missing] % DAY).any() else "date", floats)
 
 
+def _is_duration(cell: Any) -> bool:
+    return isinstance(cell, datetime.timedelta | np.timedelta64)
+
+
+def _seconds(duration: Any) -> Any:
+    """Go by whole microseconds, so that a duration rounds alike whatever unit it is kept in."""
+    own = isinstance(duration, datetime.timedelta)
+    tick = datetime.timedelta(microseconds=1) if own else np.timedelta64(1, "us")
+    ticks, rest = divmod(duration, tick)
+    return (ticks + rest / tick) / 1e6
+
+
 def in_utc(moment: datetime.date) -> datetime.date:
     if isinstance(moment, datetime.datetime) and moment.tzinfo:
         return moment.astimezone(datetime.UTC).replace(tzinfo=None)
@@ -298,7 +325,7 @@ def _is_code(number: str) -> bool:
 
 
 def _is_number(cell: Any) -> bool:
-    return isinstance(cell, numbers.Real | decimal.Decimal)
+    return isinstance(cell, numbers.Real | decimal.Decimal) and not _is_duration(cell)
 
 
 def _is_missing(cell: Any) -> bool:
@@ -307,6 +334,6 @@ def _is_missing(cell: Any) -> bool:
 
 def _plain(cell: Any) -> Any:
     """Return a built-in value, with 1.0 as 1, as a column with gaps turns integers into floats."""
-    if isinstance(cell, np.generic):
+    if isinstance(cell, np.generic) and not _is_duration(cell):  # which could lose its unit
         cell = (cell.astype("M8[us]") if isinstance(cell, np.datetime64) else cell).item()
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

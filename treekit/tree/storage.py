@@ -152,12 +152,15 @@ def _holds(dtype: Any, labels: list[Any]) -> bool:
 
 def _write_column(column: Column) -> dict[str, Any]:
     categories = [_write_category(each, column.name) for each in column.categories]
-    return {"name": column.name, "kind": column.kind, "categories": categories}
+    record = {"name": column.name, "kind": column.kind, "categories": categories}
+    return record | {"duration": True} if column.duration else record
 
 
 def _read_column(record: Any) -> Column:
     name, kind = _field(record, "name", str), _field(record, "kind", str)
-    column = Column(name, kind, tuple(map(_read_category, _field(record, "categories", list))))
+    categories = tuple(map(_read_category, _field(record, "categories", list)))
+    duration = "duration" in record and _field(record, "duration", bool)
+    column = Column(name, kind, categories, duration)
     if kind not in get_args(Kind) or (column.categories and kind != "category"):
         raise ValueError(f"Column {name!r} cannot be of the kind {reprlib.repr(kind)}.")
     if len(column.codes) < len(column.categories):

@@ -53,6 +53,10 @@ def _read(row, feature):
     value, kind = row.get(feature), FEATURES[feature]
     if value is None or type(value).__name__ == "NAType" or value != value:
         return None
+    if kind in ("number", "code") and "timedelta" in type(value).__name__.lower():
+        tick = type(value)(1, "us") if hasattr(value, "astype") else datetime.timedelta(0, 0, 1)
+        ticks, rest = divmod(value, tick)
+        value = (ticks + rest / tick) / 1e6  # a duration is a number of seconds
     if isinstance(value, str) and kind in ("number", "code", "time"):
         if value.strip() in GAPS[0] or value.strip().lower() in GAPS[1]:
             return None

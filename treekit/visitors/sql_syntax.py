@@ -92,8 +92,18 @@ class Syntax:
             self._values[column.name] = self._read(column)
         return self._values[column.name]
 
+    def _qualified(self, column: Column) -> str:
+        return ".".join(map(self.name, [self.table, column.name] if self.table else [column.name]))
+
     def _read(self, column: Column) -> str:
-        name = ".".join(map(self.name, [self.table, column.name] if self.table else [column.name]))
+        name = self._qualified(column)
+        if column.duration and self.dialect == "portable":
+            raise ValueError(
+                f"Column {column.name!r} holds durations, which SQLite keeps as seconds and the "
+                "others as intervals. Choose the dialect 'sqlite', 'duckdb' or 'postgresql'."
+            )
+        if column.duration and self.dialect != "sqlite":  # rounded as in training
+            return f"(ROUND({as_double(f'EXTRACT(EPOCH FROM {name})')} * 1e6) / 1e6)"
         if column.kind in ("date", "datetime"):
             return f"rtrim(replace({name}, 'T', ' '), 'Z')" if self.dialect == "sqlite" else name
         if column.kind == "category" and not _all_floats(column.categories):

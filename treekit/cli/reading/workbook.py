@@ -1,5 +1,6 @@
 """Read a sheet of an Excel or OpenDocument workbook."""
 
+import datetime
 import io
 import re
 from typing import Any
@@ -46,6 +47,7 @@ def _choose_sheet(origin: str, book: calamine.CalamineWorkbook) -> str:
 
 def _text(cell: Any) -> str:
     """Write a cell as text, so that numbers and numbers typed as text are read alike."""
+    cell = cell.total_seconds() if isinstance(cell, datetime.timedelta) else cell
     text = spell(cell)
     in_doubt = isinstance(cell, float) and re.match(EITHER, text)
     return f"{text}0" if in_doubt else text  # unlike 1.234, 1.2340 cannot mean a thousand
