@@ -6,6 +6,7 @@ import sqlite3
 
 import attrs
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 
@@ -148,6 +149,10 @@ def test_floats_are_read_back_exactly(database):
     random = np.random.default_rng(0)
     anywhere = random.integers(0, 2**64, 500, dtype=np.uint64).view(np.float64)
     values = [*anywhere[np.isfinite(anywhere)].tolist(), *random.normal(size=2500).tolist()]
+    values += [
+        float(f"{each:.5g}")
+        for each in random.normal(size=2000) * 10.0 ** (np.arange(2000) % 50 - 25)
+    ]
     values += [5e-324, 1.7976931348623157e308, 1 + 2**-52, 2.0**53 + 2, 1e23, 0.0]
     rows = ", ".join(f"({at}, {number(value)})" for at, value in enumerate(values))
     found = database.query(
@@ -165,13 +170,34 @@ def test_floats_are_read_back_exactly(database):
         ([-2, -1], "INTEGER"),
         ([20180131, 20180132], "INTEGER"),
         ([0.1, 0.3], "DECIMAL(3, 1)"),
-        ([0.1, float(np.float32(0.1))], "REAL"),
+        ([0.1, float(np.float32(0.1))], "DOUBLE PRECISION"),
     ],
 )
 def test_close_values_are_told_apart_in_any_numeric_type(database, x, kind):
     tree = CARTClassifier(thresholds="observed").fit({"x": x}, ["low", "high"]).tree_
     assert tree.n_leaves == 2
-    database.check(tree, {"x": x[1:] if kind == "REAL" else x}, [kind])
+    database.check(tree, {"x": x}, [kind])
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(
+    "model",
+    [
+        CARTClassifier(thresholds="observed"),
+        ID3Classifier(thresholds="observed"),
+        CARTClassifier(categorical="all"),
+    ],
+    ids=["cuts", "blended cuts", "categories"],
+)
+def test_a_real_column_means_what_a_client_reads_from_it(database, model, dtype):
+    halfway = [each for each in (np.arange(9000) / 1000).tolist() if "/" in number(each)]
+    x = sorted({*(np.arange(-20, 20) / 10).tolist(), *halfway[:10], 1.1e-8, 3.3e20})
+    database.fill({"x": x}, ["REAL"])
+    read = np.ravel(database.query("SELECT x FROM t ORDER BY position")).astype(dtype)
+    tree = model.fit({"x": read}, np.arange(len(x)) % 2).tree_
+
+    assert halfway
+    database.check(tree, {"x": [*read.tolist(), None]}, ["REAL"])
 
 
 @pytest.mark.parametrize("model", [CARTClassifier(), ID3Classifier(), C45Classifier()])
@@ -206,6 +232,31 @@ def test_times_are_compared_in_utc(database):
     times = [datetime.datetime(2020, 1, 2, hour, tzinfo=datetime.UTC) for hour in (11, 12, 13)]
     database.check(tree, {"x": times}, ["TIMESTAMPTZ"])
     database.check(tree, {"x": [each.replace(tzinfo=None) for each in times]})
+
+
+@pytest.mark.parametrize("form", [list, pl.Series])
+@pytest.mark.parametrize("hours", [1, 24])
+@pytest.mark.parametrize("estimator", [ID3Classifier, CARTClassifier])
+def test_times_as_categories_are_matched_in_utc(database, estimator, hours, form):
+    if database.dialect != "sqlite":
+        database.connection.execute("SET TimeZone = 'Asia/Shanghai'")
+    start = datetime.datetime(2020, 1, 2, tzinfo=datetime.UTC)
+    times = [start + datetime.timedelta(hours=hours * n) for n in range(12)]
+    elsewhere = [each.astimezone(datetime.timezone(datetime.timedelta(hours=-5))) for each in times]
+    y = [*"abbabaabbb"]
+    tree = estimator(categorical="all").fit({"x": form(elsewhere[:10])}, y).tree_
+
+    assert tree.predict({"x": times[:10]}).tolist() == y
+    assert tree.predict({"x": pl.Series(times[:1])}).tolist() == y[:1]  # only a midnight
+    database.check(tree, {"x": [*times, None]}, ["TIMESTAMPTZ"])
+    database.check(tree, {"x": [each.replace(tzinfo=None) for each in times]}, ["TIMESTAMP"])
+
+
+def test_more_days_in_a_group_than_sqlite_allows_in_a_chain_of_ors(database):
+    days = [datetime.date.min + datetime.timedelta(n) for n in range(1200)]
+    tree = Tree.from_dict({"x": {tuple(days[:1100]): "a", (*days[1100:], None): "b"}})
+
+    database.check(tree, {"x": days[::99]}, ["DATE"], ["portable"])
 
 
 @pytest.mark.parametrize("categorical", ["auto", "all"])

@@ -10,7 +10,7 @@ import numpy as np
 from treekit.data.arrays import Array
 from treekit.data.schema import UNSEEN, Column, Schema
 from treekit.data.source import Source, is_sparse, open_table
-from treekit.data.values import Values, all_numbers
+from treekit.data.values import Values, all_numbers, all_times, in_utc
 from treekit.registry import suggest
 
 MAX_CATEGORIES = 100_000
@@ -73,7 +73,10 @@ def encode_values(values: Values, column: Column) -> Array:
     if all_numbers(column.categories) and any(isinstance(c, str) for c in values.categories):
         values = values.as_ordered()
     values = values.as_categories()
-    codes = [column.codes.get(category, UNSEEN) for category in values.categories]
+    lookup, cells = column.codes, values.categories
+    if all_times(column.categories) and all_times(cells):
+        lookup, cells = {in_utc(each): code for each, code in lookup.items()}, [*map(in_utc, cells)]
+    codes = [lookup.get(cell, UNSEEN) for cell in cells]
     if codes and max(codes) == UNSEEN and column.categories:
         known, new = column.categories[0], values.categories[0]
         if all(isinstance(each, str) != isinstance(new, str) for each in column.categories):

@@ -6,6 +6,7 @@ import functools
 import numbers
 import re
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
@@ -96,7 +97,7 @@ class Values:
         present = [cell for cell in cells if cell is not None]
         if all(map(_is_number, present)):
             lookup = _numbers(self.name, present)
-        elif all(isinstance(each, datetime.date) for each in present):
+        elif all_times(present):
             lookup = _times(self.name, np.array([*map(in_utc, present)], dtype="M8"))
         else:
             raise self._stray([cell is not None and not _is_number(cell) for cell in cells])
@@ -301,13 +302,19 @@ def _seconds(duration: Any) -> Any:
     return (ticks + rest / tick) / 1e6
 
 
-def in_utc(moment: datetime.date) -> datetime.date:
-    if isinstance(moment, datetime.datetime) and moment.tzinfo:
-        return moment.astimezone(datetime.UTC).replace(tzinfo=None)
-    return moment
+def in_utc(moment: datetime.date) -> datetime.datetime:
+    """Return a day or a time as a time in UTC without a zone, so that equal moments are equal."""
+    if not isinstance(moment, datetime.datetime):
+        return datetime.datetime.combine(moment, datetime.time())
+    return moment.astimezone(datetime.UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
-def all_numbers(categories: tuple[Any, ...]) -> bool:
+def all_times(categories: Sequence[Any]) -> bool:
+    """Say whether there are categories, and each is a day or a time."""
+    return bool(categories) and all(isinstance(each, datetime.date) for each in categories)
+
+
+def all_numbers(categories: Sequence[Any]) -> bool:
     """Say whether there are categories, and each is a number other than a boolean."""
     return bool(categories) and all(_is_number(c) and not isinstance(c, bool) for c in categories)
 

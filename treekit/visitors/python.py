@@ -198,8 +198,6 @@ def _kind(column: Column) -> str:
 
 def _test(split: Split, kind: str) -> str:
     def comparable(value: Any) -> str:
-        if kind == "time" and not isinstance(value, datetime.datetime):
-            value = datetime.datetime.combine(value, datetime.time())
         return _literal(in_utc(value) if kind == "time" else value)
 
     if not isinstance(split, CategorySplit):

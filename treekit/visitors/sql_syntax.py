@@ -9,13 +9,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import attrs
+import numpy as np
 
 from treekit.data.schema import Column
-from treekit.data.values import EXACT_INTEGERS
+from treekit.data.values import EXACT_INTEGERS, all_times, in_utc
 from treekit.registry import suggest
 
 DIALECTS = ("portable", "sqlite", "duckdb", "postgresql")
 POSTGRESQL_NAME_BYTES = 63
+MOST_ORS = 100  # in a row: SQLite counts each as a level of the expression, and allows 1,000
 
 
 def as_double(expression: object) -> str:
@@ -38,6 +40,10 @@ def number(value: float) -> str:
     gap = abs(value - math.nextafter(value, math.copysign(math.inf, error)))
     if not value or (1e-100 < abs(value) < 1e100 and abs(error) < 0.495 * gap):
         return text if "e" in text else f"{text.removesuffix('.0')}e0"
+    _, digits, exponent = decimal.Decimal(text).normalize().as_tuple()
+    if len(digits) <= 15 and abs(places := int(exponent)) <= 22:  # floats hold both parts exactly
+        whole = int(decimal.Decimal(text).scaleb(-places))
+        return f"({whole}e0 {'/' if places < 0 else '*'} 1e{abs(places)})"
     whole, divisor = value.as_integer_ratio()
     zeros = (whole & -whole).bit_length() - 1
     sign, bits = (" * ", zeros) if zeros else (" / ", divisor.bit_length() - 1)
@@ -104,7 +110,7 @@ class Syntax:
             )
         if column.duration and self.dialect != "sqlite":  # rounded as in training
             return f"(ROUND({as_double(f'EXTRACT(EPOCH FROM {name})')} * 1e6) / 1e6)"
-        if column.kind in ("date", "datetime"):
+        if column.kind in ("date", "datetime") or all_times(column.categories):
             return f"rtrim(replace({name}, 'T', ' '), 'Z')" if self.dialect == "sqlite" else name
         if column.kind == "category" and not _all_floats(column.categories):
             return name
@@ -114,13 +120,24 @@ class Syntax:
     def bound(self, column: Column, cut: float) -> str:
         """Write an encoded threshold."""
         if column.kind == "number":
-            return number(cut)
-        # SQLite compares times as text. In full, a time sorts after its own shorter spellings.
-        moment = attrs.evolve(column, kind="datetime").decode(cut)
-        return f"'{moment.isoformat(' ', 'microseconds')}+00:00'"
+            return self._operand(column, cut)
+        return _moment(attrs.evolve(column, kind="datetime").decode(cut))
+
+    def _operand(self, column: Column, value: Any) -> str:
+        """Write what a column is compared with.
+
+        PostgreSQL shows a REAL as 1.1, but compares it as 1.10000002. COALESCE gives the number
+        the column's type, and so the same rounding.
+        """
+        if self.serves("postgresql") and not column.duration and _is_rounded_real(value):
+            return f"COALESCE({self.literal(value)}, {self._qualified(column)})"
+        return self.literal(value)
 
     def among(self, column: Column, categories: Sequence[Any], negated: bool = False) -> str:
-        listed = ", ".join(map(self.literal, categories))
+        if all_times(column.categories):
+            spans = [_at(self.value(column), in_utc(each)) for each in categories]
+            return f"{'NOT ' * negated}{_any(spans)}"
+        listed = ", ".join(self._operand(column, each) for each in categories)
         if len(categories) == 1:
             return f"{self.value(column)} {'<>' if negated else '='} {listed}"
         return f"{self.value(column)} {'NOT IN' if negated else 'IN'} ({listed})"
@@ -147,6 +164,33 @@ class Syntax:
             f"The category {value!r} is a {type(value).__name__}, which SQL cannot hold. "
             "Convert its column to text before fitting."
         )
+
+
+def _moment(moment: datetime.datetime) -> str:
+    """SQLite compares times as text. In full, a time sorts after its own shorter spellings."""
+    return f"'{moment.isoformat(' ', 'microseconds')}+00:00'"
+
+
+def _at(value: str, moment: datetime.datetime) -> str:
+    """Test for one moment by bounds, which hold in any zone and for any spelling in SQLite."""
+    test = f"{value} <= {_moment(moment)}"
+    if moment == datetime.datetime.min:
+        return test
+    return f"{value} > {_moment(moment - datetime.timedelta(microseconds=1))} AND {test}"
+
+
+def _any(tests: list[str]) -> str:
+    if len(tests) > MOST_ORS:
+        tests = [_any(tests[at : at + MOST_ORS]) for at in range(0, len(tests), MOST_ORS)]
+    return f"({' OR '.join(tests)})"
+
+
+def _is_rounded_real(value: Any) -> bool:
+    """Say whether a value is how a float32 is shown, and not what that holds."""
+    if not isinstance(value, float) or abs(value) > float(np.finfo(np.float32).max):
+        return False
+    real = np.float32(value)
+    return float(real) != value == float(np.format_float_scientific(real))
 
 
 def _all_floats(categories: Sequence[Any]) -> bool:
