@@ -436,3 +436,25 @@ def test_durations_in_a_file_are_seconds(run, table):
 
     assert printed.startswith("x <= 7200: a")
     assert run("predict tree.json t.parquet").out == "y\na\nb\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit t.csv --algorithm id3",
+        "explain t.csv --algorithm id3",
+        "predict tree.json t.csv",
+        "predict tree.json t.csv --proba",
+        *(f"show tree.json --format {name}" for name in ("rules", "sql", "python", "dot", "svg")),
+    ],
+)
+def test_no_control_character_reaches_a_terminal(run, monkeypatch, line):
+    Path("t.csv").write_text("x\x1b[1m,y\x1b[2m\na\x1b[3m,p\x1b[4m\nb,q\n")
+    run("fit t.csv --algorithm id3 --out tree.json")
+    assert "a\x1b[3m" in run("show tree.json --format sql").out  # a pipe gets SQL that works
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+
+    printed = run(line)
+
+    assert "\x1b" not in printed.out + printed.err
+    assert r"p\x1b[4m" in printed.out.replace("\\\\", "\\")

@@ -7,6 +7,7 @@ import json
 import subprocess
 import sys
 import uuid
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,11 @@ from treekit import (
     PythonExporter,
     RuleExporter,
     SQLExporter,
+    SVGExporter,
     Tree,
+    describe_leaf,
+    diff,
+    explain,
 )
 
 
@@ -207,3 +212,24 @@ def test_rules_of_a_leaf_a_regression_and_two_targets():
     assert Tree.from_dict(2.5).accept(RuleExporter()) == "IF TRUE THEN y = 2.5 (support 1)"
     tree = CARTClassifier().fit([[0]] * 4, [[0, 1], [0, 1], [0, 1], [1, 1]]).tree_
     assert tree.accept(RuleExporter()) == "IF TRUE THEN y0, y1 = 0, 1 (support 4, confidence 87.5%)"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [("", '""'), (" ", '" "'), ("\x1b[2J", r"\x1b[2J"), ("a\nb\u202e\x9b", r"a\nb\u202e\x9b")],
+)
+def test_all_of_a_name_a_category_and_a_label_shows(text, shown):
+    X, y = {text: [text, "z"]}, [text, "z"]
+    model = ID3Classifier().fit(X, y)
+    tree, (condition, leaf) = model.tree_, model.tree_.root.branches[0]
+    other = Tree.from_dict("z")
+
+    assert (str(condition), describe_leaf(leaf)) == (f"{shown} = {shown}", f"{shown} (1)")
+    assert str(tree).splitlines()[0] == f"{shown} = {shown}: {shown} (1)"
+    assert tree.accept(RuleExporter()).startswith(f"IF {shown} = {shown} THEN y = {shown} (")
+    assert f"where {shown} = {shown}: {shown} (1)" in str(explain(model, X, y, 1))
+    assert f"It splits on {shown}." in str(explain(model, X, y))
+    assert str(diff(tree, other, X)).split("\n")[-1].startswith(f"  0  {shown} ")
+    drawn = [each.text for each in ElementTree.fromstring(tree.accept(SVGExporter())).iter()]
+    assert {shown, f"= {shown}"} <= set(drawn)
+    assert tree.to_dict() == {text: {text: text, "z": "z"}}

@@ -1,11 +1,13 @@
 """Write results: to standard output, or to a file that is replaced whole and is no input."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 from treekit.data.files import replace_file
+from treekit.tree.split import one_line
 
 
 def check_destination(out: Path | None, inputs: Iterable[Path | None]) -> None:
@@ -33,6 +35,8 @@ def write(text: str, out: Path | None = None) -> None:
     if out is not None:
         replace_file(out, text.encode())
         return
+    if sys.stdout.isatty():  # CSV, SQL and what a visitor returns hold users' text as it is
+        text = re.sub("[^\n\t]+", lambda found: one_line(found[0]), text)
     try:
         sys.stdout.write(text)
         sys.stdout.flush()

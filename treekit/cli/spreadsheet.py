@@ -1,6 +1,5 @@
 """Write CSV that is safe to open in a spreadsheet."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,6 @@ from treekit.cli import output
 from treekit.data.arrays import Array
 from treekit.data.schema import Schema
 from treekit.tree.split import spell
-from treekit.visitors.wording import one_line
 
 _FORMULA = r"^(?:\s*[-=+@]|[\t\r])"
 _HARMLESS = r"^(?:[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?|[-+])$"  # a number, or a lone sign
@@ -42,10 +40,7 @@ def write_csv(kept: Sequence[pl.Series], answers: Sequence[pl.Series], out: Path
     columns = [*kept, *(c.alias(f"predicted {c.name}") if c.name in taken else c for c in answers)]
     names = pl.Series([column.name for column in columns])
     frame = pl.DataFrame(dict(zip(_defused(names), map(_defused, columns), strict=True)))
-    text = frame.write_csv()
-    if out is None and sys.stdout.isatty():
-        text = "\n".join(map(one_line, text.split("\n")))
-    output.write(text, out)
+    output.write(frame.write_csv(), out)
 
 
 def _defused(column: pl.Series) -> pl.Series:

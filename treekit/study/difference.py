@@ -16,7 +16,7 @@ from treekit.study.paths import children_of, describe_place, describe_split, sam
 from treekit.study.replay import Replay
 from treekit.study.tables import Table
 from treekit.tree.node import Node
-from treekit.tree.split import spell
+from treekit.tree.split import legible
 from treekit.tree.tree import Tree
 from treekit.visitors.drawing import shapes
 from treekit.visitors.svg import SVGExporter
@@ -156,7 +156,9 @@ class Difference(Document):
         yield text
         if len(rows):
             columns = [rows, *(each[rows] for each in (*answers, truth) if each is not None)]
-            cells = zip(*(map(spell, each[:MOST_LINES].tolist()) for each in columns), strict=True)
+            cells = zip(
+                *(map(legible, each[:MOST_LINES].tolist()) for each in columns), strict=True
+            )
             header = ["row", *self.names, "truth"][: len(columns)]
             yield Table(header, list(cells), "r".ljust(len(header), "l"))
 

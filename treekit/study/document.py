@@ -7,7 +7,7 @@ from typing import TypeAlias
 import attrs
 
 from treekit.study.tables import Table, html_text, latex_text, markdown_text
-from treekit.visitors.wording import one_line
+from treekit.tree.split import one_line
 
 Block: TypeAlias = str | Table
 

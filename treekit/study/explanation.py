@@ -21,7 +21,7 @@ from treekit.study.paths import (
 from treekit.study.replay import Replay
 from treekit.study.tables import Table, decimals, fixed
 from treekit.tree.node import Node
-from treekit.tree.split import spell
+from treekit.tree.split import legible
 from treekit.tree.tree import Tree
 from treekit.visitors.wording import describe_leaf, describe_weight
 
@@ -155,7 +155,9 @@ class Explanation(Document):
             places = decimals(entry.score for entry in contest.entries)
             ranked = enumerate(contest.entries, 1)
             columns.append({e.feature: f"{fixed(e.score, places)} ({n})" for n, e in ranked})
-        rows = [[name, *(column.get(name, "-") for column in columns)] for name in columns[0]]
+        rows = [
+            [legible(name), *(column.get(name, "-") for column in columns)] for name in columns[0]
+        ]
         return Table(["score (rank)", *self.contests], rows, "l" + "r" * len(columns))
 
     def _ranking(self, contest: Contest) -> Table:
@@ -165,7 +167,7 @@ class Explanation(Document):
         header = ["feature", *measures, "outcome", "branch", *sums.values()]
         rows = []
         for entry in entries:
-            lead = [entry.feature, *(fixed(getattr(entry, m), places) for m in measures)]
+            lead = [legible(entry.feature), *(fixed(getattr(entry, m), places) for m in measures)]
             lead.append(entry.outcome)
             for branch in _branches(entry, list(sums)) or [[]]:
                 rows.append([*lead, *branch, *[""] * (len(sums) + 1 - len(branch))])
@@ -182,7 +184,7 @@ class Explanation(Document):
             return {column: f"sum {column}" for column in used}
         targets = self.node.tree.schema.targets
         labels = [
-            f"{target.name}: " * (len(targets) > 1) + spell(label)
+            f"{target.name}: " * (len(targets) > 1) + legible(label)
             for target in targets
             for label in target.categories
         ]

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from treekit.tree.node import Node
-from treekit.tree.split import Condition, Split
+from treekit.tree.split import Condition, Split, legible
 
 
 def path_to(node: Node) -> list[Condition]:
@@ -27,7 +27,7 @@ def describe_place(node: Node) -> str:
 def describe_split(split: Split) -> str:
     """Write a split by its feature, and by its first branch unless each category has its own."""
     each_alone = all(len(each.categories or ()) == 1 for each in split.conditions)
-    return split.feature if each_alone else str(split.conditions[0])
+    return legible(split.feature) if each_alone else str(split.conditions[0])
 
 
 def meaning(condition: Condition) -> Hashable:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 import attrs
 from rich.cells import cell_len
 
-from treekit.visitors.wording import one_line
+from treekit.tree.split import one_line
 
 _LATEX = {sign: rf"\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

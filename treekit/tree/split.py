@@ -2,6 +2,7 @@
 
 import abc
 import math
+import re
 from typing import Any, ClassVar
 
 import attrs
@@ -16,6 +17,27 @@ def spell(value: Any) -> str:
     ('75', '20180131.5', '0.002', 'sunny')
     """
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def one_line(text: str) -> str:
+    """Show as escapes what would break a line, control a terminal or reorder the text."""
+    if text.isprintable():
+        return text
+    return re.sub(
+        "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
+        lambda found: repr(found[0])[1:-1],
+        text,
+    )
+
+
+def legible(value: Any) -> str:
+    r"""Write a name, a category or a label for people to read, so that all of it shows.
+
+    >>> print(legible(""), legible("sunny "), legible("a\nb"), legible(75.0))
+    "" "sunny " a\nb 75
+    """
+    text = one_line(spell(value))
+    return text if text and text == text.strip() else f'"{text}"'
 
 
 @attrs.frozen
@@ -52,7 +74,7 @@ class Condition:
         if self.only_missing:
             return "is missing"
         if self.categories is not None:
-            names = ", ".join(map(spell, self.categories))
+            names = ", ".join(map(legible, self.categories))
             text = f"= {names}" if len(self.categories) == 1 else f"in {{{names}}}"
         else:
             bounds = [
@@ -64,7 +86,7 @@ class Condition:
         return f"{text} or missing" if self.missing and self.saw_missing else text
 
     def __str__(self) -> str:
-        return f"{self.column.name} {self.test}"
+        return f"{legible(self.column.name)} {self.test}"
 
     def __and__(self, other: "Condition") -> "Condition":
         """Merge two conditions on the same feature."""

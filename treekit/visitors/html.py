@@ -7,12 +7,12 @@ from typing import Any
 
 import attrs
 
-from treekit.tree.split import spell
+from treekit.tree.split import legible, one_line
 from treekit.visitors.drawing import boxes
 from treekit.visitors.drawing.illustrator import Illustrator, limit
 from treekit.visitors.drawing.shapes import FONTS, Shape, document, escape
 from treekit.visitors.drawing.sketch import Card, Sketch
-from treekit.visitors.wording import describe_prediction, describe_weight, one_line
+from treekit.visitors.wording import describe_prediction, describe_weight
 
 LEGEND_WIDTH = 260
 
@@ -77,7 +77,7 @@ def _facts(card: Card) -> list[tuple[str, str]]:
         counts = node.counts[part]
         for code in counts.nonzero()[0].tolist():
             count = counts.item(code)
-            name = f"{target.name} = {spell(target.categories[code])}"
+            name = f"{target.name} = {legible(target.categories[code])}"
             facts.append((name, f"{describe_weight(count)} ({count / node.weight:.1%})"))
     return facts
 

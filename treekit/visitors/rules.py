@@ -6,10 +6,10 @@ from typing import Any
 import attrs
 
 from treekit.tree.node import Node
-from treekit.tree.split import Condition
+from treekit.tree.split import Condition, legible
 from treekit.tree.tree import Tree
 from treekit.visitors.base import Visitor
-from treekit.visitors.wording import describe_prediction, describe_weight, one_line
+from treekit.visitors.wording import describe_prediction, describe_weight
 
 Path = dict[str, Condition]  # all that the way to a node asks of each feature
 
@@ -81,11 +81,11 @@ def _confidence(leaf: Node) -> float | None:
 
 def _text(leaf: Node, path: Path) -> str:
     premise = " AND ".join(map(str, path.values())) or "TRUE"
-    targets = ", ".join(target.name for target in leaf.tree.schema.targets)
+    targets = ", ".join(legible(target.name) for target in leaf.tree.schema.targets)
     figures = f"support {describe_weight(leaf.weight)}"
     if (confidence := _confidence(leaf)) is not None:
         figures += f", confidence {confidence:.1%}"
-    return one_line(f"IF {premise} THEN {targets} = {describe_prediction(leaf)} ({figures})")
+    return f"IF {premise} THEN {targets} = {describe_prediction(leaf)} ({figures})"
 
 
 def _record(condition: Condition) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import attrs
 from treekit.tree.node import Node
 from treekit.tree.tree import Tree
 from treekit.visitors.base import Visitor
-from treekit.visitors.wording import describe_leaf, one_line
+from treekit.visitors.wording import describe_leaf
 
 MAX_INDENT = 40  # below this depth a line gives its depth as a number, so that output stays linear
 
@@ -40,11 +40,11 @@ class TextPrinter(Visitor[None]):
             return False
         indent = "|   " * depth if depth <= MAX_INDENT else f"{'|   ' * MAX_INDENT}[{depth}] "
         for condition, child in node.branches:
-            self._headings[child.id] = indent + one_line(str(condition))
+            self._headings[child.id] = indent + str(condition)
         return True
 
     def visit_leaf(self, node: Node) -> None:
-        text = one_line(describe_leaf(node))
+        text = describe_leaf(node)
         if not node.is_leaf:
             nodes = node.tree.nodes
             text += f" ... {nodes.is_leaf[node.id : nodes.end[node.id]].sum()} leaves not shown"

@@ -1,9 +1,7 @@
 """How every output words a weight and a leaf. `Condition` words the tests."""
 
-import re
-
 from treekit.tree.node import Node
-from treekit.tree.split import spell
+from treekit.tree.split import legible, spell
 
 
 def describe_weight(weight: float) -> str:
@@ -20,7 +18,7 @@ def describe_prediction(node: Node) -> str:
     prediction = node.prediction
     parts = prediction if isinstance(prediction, tuple) else (prediction,)
     exact = node.tree.schema.is_classification
-    return ", ".join(spell(each if exact else float(f"{each:.10g}")) for each in parts)
+    return ", ".join(legible(each if exact else float(f"{each:.10g}")) for each in parts)
 
 
 def describe_leaf(node: Node) -> str:
@@ -29,16 +27,5 @@ def describe_leaf(node: Node) -> str:
     detail = describe_weight(node.weight)
     if len(targets) == 1 and len(counts) - counts.count(0.0) > 1:
         pairs = zip(targets[0].categories, counts, strict=True)
-        detail = ", ".join(f"{spell(label)} {describe_weight(n)}" for label, n in pairs if n)
+        detail = ", ".join(f"{legible(label)} {describe_weight(n)}" for label, n in pairs if n)
     return f"{describe_prediction(node)} ({detail})"
-
-
-def one_line(text: str) -> str:
-    """Show line breaks and terminal control codes in users' text as escapes."""
-    if text.isprintable():
-        return text
-    return re.sub(
-        "[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]",
-        lambda found: repr(found[0])[1:-1],
-        text,
-    )

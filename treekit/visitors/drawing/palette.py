@@ -10,7 +10,7 @@ import numpy as np
 from treekit.data.arrays import Array
 from treekit.data.schema import Column
 from treekit.tree.node import Node
-from treekit.tree.split import spell
+from treekit.tree.split import legible
 from treekit.tree.tree import Tree
 from treekit.visitors.drawing.shapes import Shape, bar, row, text
 
@@ -90,14 +90,14 @@ class ClassPalette(Palette):
         return self.colours[int(self.slots[self.target.codes[self.label(node)]])]
 
     def answer(self, node: Node) -> str:
-        return spell(self.label(node))
+        return legible(self.label(node))
 
     def shares(self, node: Node) -> list[tuple[str, float]]:
         shares = np.bincount(self.slots[:-1], node.value[self.part], len(self.colours))
         return list(zip(self.colours, shares.tolist(), strict=True))
 
     def legend(self) -> list[Shape]:
-        names = [spell(self.target.categories[code]) for code in self.coloured]
+        names = [legible(self.target.categories[code]) for code in self.coloured]
         if rest := len(self.target.categories) - len(names):
             names.append(f"{rest:,} more")
         return [
@@ -165,7 +165,7 @@ def abridge(number: float, span: float) -> str:
         digits = max(digits, 3 + math.ceil(math.log10(size) - math.log10(span)))
     if 1 <= size < 1e16:
         digits = max(digits, len(str(int(size))))  # a whole part is never padded with zeros
-    return spell(float(f"{number:.{min(digits, 17)}g}"))
+    return legible(float(f"{number:.{min(digits, 17)}g}"))
 
 
 def mix(colour: str, other: str, share: float) -> str:

@@ -10,7 +10,7 @@ from treekit.data.arrays import Array
 from treekit.data.sample import Sample
 from treekit.data.schema import UNSEEN, Column
 from treekit.tree.node import Node
-from treekit.tree.split import Condition, spell
+from treekit.tree.split import Condition, legible
 from treekit.tree.tree import Tree
 from treekit.visitors.drawing.palette import MAX_TARGETS, Palette, palettes
 from treekit.visitors.wording import describe_weight
@@ -54,7 +54,7 @@ class Card:
         if not (condition := self.condition):
             return ""
         categories = condition.categories or ()
-        lengths = np.cumsum([len(spell(category)) + 2 for category in categories])
+        lengths = np.cumsum([len(legible(category)) + 2 for category in categories])
         listed = categories[: max(1, int(np.searchsorted(lengths, MAX_LISTED)))]
         if (rest := len(categories) - len(listed)) > 1:
             condition = attrs.evolve(condition, categories=(*listed, f"… {rest:,} more"))
@@ -161,7 +161,7 @@ class Sketch:
         if self.row and self.path is not None and self.path[node.id]:
             value = feature_values(self.row, np.array([0]), split.index).item()
             details.append(f"this row: {describe_value(split.column, value)}")
-        return split.feature, details
+        return legible(split.feature), details
 
     def _word_end(self, node: Node) -> tuple[str, list[str]]:
         nodes, schema, details = self.tree.nodes, self.tree.schema, [_rows(node.weight)]
@@ -187,7 +187,7 @@ def describe_value(column: Column, encoded: float) -> str:
     if np.isnan(encoded):
         return "(missing)"
     unseen = column.kind == "category" and encoded == UNSEEN
-    return "(unseen)" if unseen else spell(column.decode(float(encoded)))
+    return "(unseen)" if unseen else legible(column.decode(float(encoded)))
 
 
 def _rows(weight: float) -> str:
