@@ -50,8 +50,9 @@ def run(
 def _shown(folds: Iterator[list[Record]], total: int, progress: bool | None) -> Any:
     console = Console(file=sys.stderr)
     live = console.is_terminal or console.is_jupyter
-    hidden = not (live if progress is None else progress)
-    return track(folds, "Cross-validating", total, console=console, transient=live, disable=hidden)
+    if not (live if progress is None else progress):
+        return folds
+    return track(folds, "Cross-validating", total, console=console, transient=live)
 
 
 @contextlib.contextmanager
