@@ -82,9 +82,8 @@ class Values:
     def in_seconds(self) -> "Values":
         """Take a column of duration objects as seconds, as a dtype of durations is taken."""
         cells = self.categories
-        if all(map(text.is_gap, cells)) or not all(
-            _is_duration(c) or text.is_gap(c) for c in cells
-        ):
+        nothing_else = all(_is_duration(cell) or text.is_gap(cell) for cell in cells)
+        if not (nothing_else and any(map(_is_duration, cells))):
             return self
         seconds = [_plain(_seconds(cell)) if _is_duration(cell) else cell for cell in cells]
         return attrs.evolve(self, categories=seconds, duration=True)
