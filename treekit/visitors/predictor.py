@@ -16,7 +16,8 @@ class Predictor(Visitor[Array]):
     """Predicts the rows of `X`: labels or numbers, or with `proba` the class probabilities.
 
     The visitor says what each node answers, once per node, and compiled code sends the rows to
-    the nodes. So overriding `visit_leaf` costs nothing per row.
+    the nodes. So overriding `visit_leaf` costs nothing per row. Rows stop at a node for which
+    `enter` returns False.
 
     >>> class Laplace(Predictor):
     ...     def visit_leaf(self, node):
@@ -57,19 +58,20 @@ class Predictor(Visitor[Array]):
 
     def apply(self, tree: Tree) -> Array:
         """Return the id of the last node that each row reaches whole."""
-        return Router.of(tree.nodes).route(encode(self.X, tree.schema))[0]
+        stops = Router.of(tree.nodes).route(encode(self.X, tree.schema))[0]
+        return stops if type(self).enter is Predictor.enter else self._enter(tree)[0][stops]
 
     def answers(self, tree: Tree) -> Array:
         """Return what each node answers, by id."""
         cls = type(self)
-        if cls.visit_leaf is Predictor.visit_leaf and cls.visit_branch is Predictor.visit_branch:
+        hooks = cls.enter, cls.visit_leaf, cls.visit_branch
+        if hooks == (Predictor.enter, Predictor.visit_leaf, Predictor.visit_branch):
             return tree.values
         answers, width = np.empty_like(tree.values), len(tree.values[0])
-        for node in tree:
-            self.enter(node)
-        for at in reversed(range(tree.n_nodes)):
+        stand_in, closed = self._enter(tree)
+        for at in np.unique(stand_in)[::-1].tolist():
             node = Node(tree, at)
-            below = [answers[child.id] for child in node.children]
+            below = [] if at in closed else [answers[child.id] for child in node.children]
             answer = self.visit_branch(node, below) if below else self.visit_leaf(node)
             if np.size(answer) != width or np.asarray(answer).dtype.kind not in "biuf":
                 raise ValueError(
@@ -77,4 +79,16 @@ class Predictor(Visitor[Array]):
                     f"{width} number(s), like node.value."
                 )
             answers[at] = answer
-        return answers
+        return answers.take(stand_in, axis=0)
+
+    def _enter(self, tree: Tree) -> tuple[Array, set[int]]:
+        """Return the node that answers for each node, and those that are not to be entered."""
+        stand_in, closed, at = np.arange(tree.n_nodes), set(), 0
+        while at < tree.n_nodes:
+            end = at + 1
+            if self.enter(Node(tree, at)) in (False,):
+                closed.add(at)
+                end = tree.nodes.end.item(at)
+                stand_in[at:end] = at
+            at = end
+        return stand_in, closed
