@@ -1,4 +1,4 @@
-"""Reduced-error pruning, judged by what the whole tree predicts for each validation row.
+"""Judge pruning by what the whole tree predicts for each validation row.
 
 A row with a missing value is answered by a blend of leaves, so the errors of one subtree cannot
 be counted apart from the rest.
@@ -27,15 +27,13 @@ class Validation(Struct):
     ids: Array
     shares: Array
     offsets: Array
-    answers: Array  # these four are by row
+    answers: Array  # these three are by row
     losses: Array
-    trial: Array
     seen_at: Array
     touched: Array
-    pruned: Array
 
 
-def choose(v: Validation) -> None:
+def choose(v: Validation, trial: Array, pruned: Array) -> None:
     """Mark, from the bottom up, each branch that does no better than a leaf would."""
     width = v.values.shape[1]
     for row in range(len(v.y)):
@@ -48,21 +46,51 @@ def choose(v: Validation) -> None:
             row = v.rows[at]
             if v.seen_at[row] != node:
                 v.seen_at[row], v.touched[n_touched], n_touched = node, row, n_touched + 1
-                copy(v.answers[row], v.trial[row], width)
-            combine(v.trial[row], -v.shares[at], v.values[v.ids[at]], v.trial[row], width)
-            combine(v.trial[row], v.shares[at], v.values[node], v.trial[row], width)
+                copy(v.answers[row], trial[row], width)
+            combine(trial[row], -v.shares[at], v.values[v.ids[at]], trial[row], width)
+            combine(trial[row], v.shares[at], v.values[node], trial[row], width)
         before = after = 0.0
         for index in range(n_touched):
             row = v.touched[index]
-            before, after = before + v.losses[row], after + _loss(v, row, v.trial[row])
-        v.pruned[node] = after <= before * (1 + 1e-12)
-        if v.pruned[node]:
+            before, after = before + v.losses[row], after + _loss(v, row, trial[row])
+        pruned[node] = after <= before * (1 + 1e-12)
+        if pruned[node]:
             for at in range(first, last):
                 v.ids[at] = node
             for index in range(n_touched):
                 row = v.touched[index]
-                copy(v.trial[row], v.answers[row], width)
+                copy(trial[row], v.answers[row], width)
                 v.losses[row] = _loss(v, row, v.answers[row])
+
+
+def follow(v: Validation, order: Array, sizes: Array, merged: Array, changes: Array) -> None:
+    """Make leaves of the branches in `order`, children first, and note how the loss `changes`.
+
+    A node's arrivals are the `sizes` entries from its offset. A new leaf merges its children's
+    into one for each row, so the work is that of sending the rows down once.
+    """
+    width = v.values.shape[1]
+    for row in range(len(v.y)):
+        v.losses[row] = _loss(v, row, v.answers[row])
+    for node in order:
+        part, n_touched, first = node, 0, v.offsets[node]
+        while part < v.end[node]:  # the node itself, and then each child
+            for at in range(v.offsets[part], v.offsets[part] + sizes[part]):
+                row, share = v.rows[at], v.shares[at]
+                if v.seen_at[row] != node:
+                    v.seen_at[row], v.touched[n_touched], n_touched = node, row, n_touched + 1
+                    merged[row] = 0.0
+                merged[row] += share
+                combine(v.answers[row], -share, v.values[part], v.answers[row], width)
+            part = part + 1 if part == node else v.end[part]
+        sizes[node] = n_touched
+        for index in range(n_touched):
+            row = v.rows[first + index] = v.touched[index]
+            v.shares[first + index] = merged[row]
+            combine(v.answers[row], merged[row], v.values[node], v.answers[row], width)
+            loss = _loss(v, row, v.answers[row])
+            changes[node] += loss - v.losses[row]
+            v.losses[row] = loss
 
 
 @kernel
@@ -83,26 +111,44 @@ def _loss(v: Validation, row: int, answer: Array) -> float:
     return loss * v.weights[row]  # type: ignore[no-any-return]
 
 
-CHOOSE = Program(choose, 1.0)
+CHOOSE, FOLLOW = Program(choose, 1.0), Program(follow, 1.0)
 
 
 def useless_branches(tree: Tree, sample: Sample) -> Array:
     """Return a mask of the branches to prune, so that the error on `sample` does not rise."""
+    v, pruned = _validation(tree, sample), np.zeros(tree.n_nodes, dtype=bool)
+    run(CHOOSE, worth_compiling(2e-4 * len(v.ids), CHOOSE), v, np.empty(v.answers.shape), pruned)
+    return pruned
+
+
+def losses_by_step(tree: Tree, sample: Sample, steps: Array, n_steps: int) -> Array:
+    """Return the loss on `sample` after each step, given the step at which each node is pruned.
+
+    No node may be pruned after its parent.
+    """
+    v, changes = _validation(tree, sample), np.zeros(tree.n_nodes)
+    branches = np.flatnonzero(~tree.nodes.is_leaf & (steps < n_steps))[::-1]
+    order = branches[np.argsort(steps[branches], kind="stable")]
+    compiled = worth_compiling(2e-4 * len(v.ids), FOLLOW)
+    run(FOLLOW, compiled, v, order, np.diff(v.offsets), np.empty(len(sample)), changes)
+    so_far = np.cumsum(np.bincount(steps[order], changes[order], n_steps))
+    return np.asarray(v.losses.sum() - so_far[-1] + so_far)
+
+
+def _validation(tree: Tree, sample: Sample) -> Validation:
     arrivals, n_rows = Arrivals.of(tree.nodes, sample.X), len(sample)
-    answers = sum_by(arrivals.rows, tree.values[arrivals.ids] * arrivals.shares[:, None], n_rows)
-    v = Validation(
+    # Answers are updated by sums, in which an offset that all targets share would cost digits.
+    origin = 0.0 if tree.schema.is_classification else tree.values[0]
+    values = tree.values - origin
+    return Validation(
         end=tree.nodes.end,
-        values=tree.values,
+        values=values,
         outputs=tree.schema.class_offsets,
-        y=np.ascontiguousarray(sample.y),
+        y=np.ascontiguousarray(sample.y - origin),
         weights=sample.weights,
         **attrs.asdict(arrivals),
-        answers=answers,
+        answers=sum_by(arrivals.rows, values[arrivals.ids] * arrivals.shares[:, None], n_rows),
         losses=np.empty(n_rows),
-        trial=np.empty(answers.shape),
         seen_at=np.full(n_rows, -1),
         touched=np.empty(n_rows, np.int64),
-        pruned=np.zeros(tree.n_nodes, dtype=bool),
     )
-    run(CHOOSE, worth_compiling(2e-4 * len(arrivals.ids), CHOOSE), v)
-    return v.pruned

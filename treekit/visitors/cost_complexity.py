@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 import attrs
 import numpy as np
 
-from treekit.data.arrays import Array, sum_by
+from treekit.data.arrays import Array
 from treekit.data.sample import Sample
-from treekit.engine.arrivals import Arrivals
+from treekit.engine.validation import losses_by_step
 from treekit.engine.weakest_link import collapse_alphas
 from treekit.tree.tree import Tree
 from treekit.visitors.base import BulkPruner
@@ -119,30 +119,5 @@ class CostComplexityPruner(BulkPruner):
 
     def _losses(self, tree: Tree, sample: Sample, alphas: Array) -> Array:
         """Return the mean loss on `sample` of the tree pruned at each of the ascending `alphas`."""
-        stopping, reaching = _node_losses(tree, sample)
-        own = np.searchsorted(alphas, self._alphas(tree))  # from here on, a node is a leaf
-        gone = np.append(len(alphas), own[tree.nodes.parent[1:]])
-        size = len(alphas) + 1
-        changes = np.bincount(own, reaching - stopping, size) - np.bincount(gone, reaching, size)
-        return np.asarray((stopping.sum() + np.cumsum(changes)[:-1]) / sample.weights.sum())
-
-
-def _node_losses(tree: Tree, sample: Sample) -> tuple[Array, Array]:
-    """Return the loss of each node's answer on the rows that stop there, and on all it sees."""
-    arrivals, schema, size = Arrivals.of(tree.nodes, sample.X), tree.schema, tree.n_nodes
-    y, weights = sample.y[arrivals.rows], sample.weights[arrivals.rows] * arrivals.shares
-    if schema.is_classification:
-        width = schema.class_offsets[-1]
-        cells = arrivals.ids[:, None] * width + y.astype(int) + schema.class_offsets[:-1]
-        sums = np.bincount(cells.ravel(), weights.repeat(y.shape[1]), size * width).reshape(
-            size, -1
-        )
-        costs = np.ones(sums.shape)
-        for part in schema.class_slices:
-            costs[np.arange(size), part.start + tree.values[:, part].argmax(axis=1)] = 0
-    else:  # (y - answer)^2, multiplied out around the root's answer
-        y, answers = y - tree.values[0], tree.values - tree.values[0]
-        terms = np.hstack([y**2, y, np.ones(y.shape)])
-        sums = sum_by(arrivals.ids, terms * weights[:, None], size)
-        costs = np.hstack([np.ones(answers.shape), -2 * answers, answers**2])
-    return (sums * costs).sum(axis=1), (tree.nodes.sum_subtrees(sums) * costs).sum(axis=1)
+        steps = np.searchsorted(alphas, self._alphas(tree))  # from here on, a node is a leaf
+        return np.asarray(losses_by_step(tree, sample, steps, len(alphas)) / sample.weights.sum())
