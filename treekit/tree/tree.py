@@ -18,6 +18,7 @@ from treekit.tree.node import Node
 from treekit.tree.nodes import Nodes
 
 if TYPE_CHECKING:
+    from treekit.engine.scoring import Scorer
     from treekit.visitors.base import Visitor
 
 T = TypeVar("T")
@@ -51,6 +52,7 @@ class Tree:
     nodes: Nodes
     impurity: float = attrs.field(default=np.nan, eq=False, converter=float)
     sample: Sample | None = attrs.field(default=None, eq=False)
+    scorer: "Scorer | None" = attrs.field(default=None, eq=False)
 
     @property
     def root(self) -> Node:
