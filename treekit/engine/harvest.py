@@ -10,6 +10,7 @@ from treekit.data.schema import DAY
 from treekit.engine.job import Job
 from treekit.engine.monotone import clip_values
 from treekit.engine.order import preorder
+from treekit.engine.scoring import Scorer
 from treekit.engine.state import HEAVIEST, NO_ROW, Grower
 from treekit.splitters.base import ImpuritySplitter, Splitter
 from treekit.tree.nodes import BLEND, LEAF, Nodes
@@ -64,7 +65,7 @@ def harvest(job: Job, grafts: list[Graft]) -> Tree:
         branches=grown.branches[entries],
     )
     _check_values(job, nodes.value)
-    tree = Tree(job.sample.schema, nodes, _root_impurity(job, nodes))
+    tree = Tree(job.sample.schema, nodes, _root_impurity(job, nodes), scorer=Scorer.of(job))
     constrained = job.rules.monotone.any() and len(nodes) > 1
     return clip_values(tree, job.rules.monotone) if constrained else tree
 
