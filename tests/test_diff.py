@@ -106,6 +106,6 @@ def test_disagreement_equals_growing_a_stump_at_every_node():
 
 
 def test_a_criterion_never_disagrees_with_itself_even_where_subtrees_were_raised():
-    assert disagreement(C45Classifier(), *load("labor"), "gain_ratio") == 0
+    assert disagreement(C45Classifier(), *load("labor"), C45Classifier().splitter) == 0
     assert disagreement(CARTClassifier(max_features=1), *WINE, "gini") == 0
     assert disagreement(CARTClassifier(max_depth=0), *WINE, "entropy") == 0

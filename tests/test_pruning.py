@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from sklearn.base import clone
 from sklearn.datasets import make_classification, make_friedman1
 
 from tests import oracles
 from tests.datasets import load
+from tests.tables import messy
 from treekit import (
     C45Classifier,
     CARTClassifier,
@@ -24,6 +26,7 @@ from treekit import (
     ReducedErrorPruner,
 )
 from treekit.data.sample import Sample
+from treekit.engine import relink
 from treekit.engine.raising import added_errors, z_score
 from treekit.testing import check_tree, datasets, trees
 
@@ -56,7 +59,7 @@ def unpruned(**parameters):
 def test_a_many_valued_feature_is_left_out_of_the_average_gain():
     X, y = {"many": list("aabbccddee")}, list("0011001100")
     with_constant = X | {"number": [1.0] * 10}
-    rule_off = unpruned(splitter=GainRatio(many_valued=math.inf))
+    rule_off = unpruned().set_params(splitter__many_valued=math.inf)
 
     assert unpruned().fit(with_constant, y).get_n_leaves() == 1  # nothing enters the average
     assert unpruned().fit(X, y).get_n_leaves() == 5  # unless all features are many-valued
@@ -99,8 +102,8 @@ def test_of_branches_that_tie_for_largest_the_last_is_raised(first, raised):
 @pytest.mark.parametrize(
     "switch",
     [
-        {"splitter": GainRatio(mdl_penalty=False)},
-        {"splitter": GainRatio(average_gain=False)},
+        {"splitter__mdl_penalty": False},
+        {"splitter__average_gain": False},
         {"splitter": Gini()},
         {"pruner": ErrorBasedPruner(subtree_raising=False)},
         {"pruner": ErrorBasedPruner(confidence=0.05)},
@@ -114,7 +117,7 @@ def test_of_branches_that_tie_for_largest_the_last_is_raised(first, raised):
 def test_each_refinement_has_a_switch_that_matters(switch):
     data = [load("credit-g"), load("vehicle")]
 
-    switched = [C45Classifier(**switch).fit(X, y).tree_ for X, y in data]
+    switched = [C45Classifier().set_params(**switch).fit(X, y).tree_ for X, y in data]
 
     check_tree(switched[0])
     assert switched != [C45Classifier().fit(X, y).tree_ for X, y in data]
@@ -136,7 +139,8 @@ def test_a_pruned_tree_is_valid_and_counts_the_rows_that_reach_it(data, pruner, 
     assert tree.feature_importances.sum() in (0, pytest.approx(1))
     if not any(None in column for column in data.X.values()):
         arriving = np.bincount(tree.apply(data.X), data.sample_weight, tree.n_nodes)
-        assert arriving == pytest.approx(tree.nodes.weight * tree.nodes.is_leaf)
+        scale = tree.root.weight / sum(data.sample_weight)  # small weights may be made counts
+        assert arriving * scale == pytest.approx(tree.nodes.weight * tree.nodes.is_leaf)
 
 
 def test_raising_needs_the_training_rows():
@@ -158,6 +162,7 @@ def test_reduced_error_pruning_is_the_greedy_one_and_never_raises_the_error(
 ):
     data = draws.draw(datasets(regression=regression, missing=True, categorical=False))
     X, y = np.array(list(data.X.values()), dtype=float).T, np.array(data.y)
+    assume(regression or np.isin(y[1::2], y[::2]).any())
     tree = (
         (CARTRegressor if regression else CARTClassifier)(missing=missing).fit(X[::2], y[::2]).tree_
     )
@@ -232,12 +237,110 @@ def test_pruning_by_held_out_rows_beats_the_full_tree_on_noise(regression):
     assert pruned[2].get_n_leaves() <= pruned[1].get_n_leaves()
 
 
-def test_the_losses_along_the_path_are_those_of_the_pruned_trees():
-    X, y = make_friedman1(300, noise=3, random_state=0)
-    tree, pruner = CARTRegressor().fit(X[:100], y[:100]).tree_, CostComplexityPruner()
-    alphas = pruner.path(tree).ccp_alphas
+@pytest.mark.usefixtures("each_mode")
+@pytest.mark.parametrize("estimator", [ID3Classifier, CARTClassifier, CARTRegressor])
+@pytest.mark.parametrize("missing", ["learned", "fractional"])
+def test_the_losses_along_the_path_are_those_of_predict(estimator, missing):
+    regression = estimator is CARTRegressor
+    (X, y), (new, truth) = (messy(seed, 100, regression=regression) for seed in (0, 1))
+    weights = np.random.default_rng(0).uniform(0.5, 2, 100)
+    tree, pruner = estimator(missing=missing).fit(X, y).tree_, CostComplexityPruner()
+    alphas = pruner.path(tree).ccp_alphas[1::2]  # so that several branches go in one step
 
-    losses = pruner._losses(tree, Sample.encode(tree.schema, X[100:], y[100:]), alphas)
+    losses = pruner._losses(tree, Sample.encode(tree.schema, new, truth, weights), alphas)
 
-    answers = [tree.accept(CostComplexityPruner(alpha)).predict(X[100:]) for alpha in alphas]
-    assert losses == pytest.approx(((answers - y[100:]) ** 2).mean(axis=1))
+    answers = np.array([tree.accept(CostComplexityPruner(alpha)).predict(new) for alpha in alphas])
+    errors = (answers - truth) ** 2 if regression else answers != truth
+    assert losses == pytest.approx(np.average(errors, axis=1, weights=weights))
+
+
+@pytest.mark.usefixtures("each_mode")
+@pytest.mark.parametrize("byte", [0x55, 0xFF])
+def test_pruning_and_routing_do_not_depend_on_what_new_memory_holds(byte, monkeypatch):
+    X, y = messy(27, 400, n_categories=(2, 3, 4, 4, 4, 4), gaps=0.05)  # raising adds many leaves
+    full, enlarged = ID3Classifier().fit(X, y).tree_, []
+    new, truth = messy(4, 50, n_categories=(2, 3, 4, 4, 4, 4))
+    model = ID3Classifier()
+
+    def results():
+        model.tree_ = full.accept(ErrorBasedPruner(0.5), X, y)
+        rows = Sample.encode(full.schema, new, truth)
+        return (
+            model.tree_,
+            model.predict_proba(new).tolist(),
+            model.decision_path(new).indices.tolist(),
+            full.accept(ReducedErrorPruner(new, truth)),
+            CostComplexityPruner()._losses(full, rows, np.linspace(0, 0.1, 9)).tolist(),
+        )
+
+    def soiled(*arguments, **options):
+        array = np.zeros(*arguments, **options)
+        if not array.dtype.hasobject:
+            array.ravel("A").view(np.uint8)[:] = byte
+        return array
+
+    expected, padded = results(), relink._padded
+    monkeypatch.setattr(np, "empty", soiled)
+    monkeypatch.setattr(relink, "_padded", lambda array: enlarged.append(1) or padded(array))
+
+    assert results() == expected
+    assert enlarged
+
+
+def test_raising_keeps_a_binary_tree_binary():
+    X, y = {"side": [0] * 60 + [1], "colour": [*"ab" * 30, "c"]}, [0, 1] * 30 + [0]
+    tree = CARTClassifier().fit(X, y).force_split(X, y, 0, "side", threshold=0.5)
+
+    assert tree.accept(ErrorBasedPruner(), X, y).root.split.groups == (("a", "c"), ("b",))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_plain_gain_ratio_fits_consistent_rows_fully(seed):
+    X, y = messy(seed, 60, gaps=0)
+    only_many_values = {"many": list("aabbccddee"), "constant": [0.5] * 10}, list("0011001100")
+    xor = {"a": list("0011"), "b": [0.5, 1.5, 0.5, 1.5]}, list("0110")
+
+    for data in (X, y), only_many_values, xor:
+        assert ID3Classifier(splitter="gain_ratio").fit(*data).score(*data) == 1
+
+
+def test_c45_adds_two_rules_to_gain_ratio_and_each_can_be_set_alone():
+    model = clone(C45Classifier().set_params(splitter__mdl_penalty=False))
+
+    assert model.splitter == GainRatio(many_valued=0.3)
+    assert model.set_params(splitter__many_valued=math.inf).splitter == GainRatio()
+    assert repr(clone(C45Classifier())) == "C45Classifier()"
+
+
+def test_labels_that_are_all_unknown_are_refused_by_name():
+    X, y, dotted = [[1], [2], [8], [9]], list("aabb"), ["a.", "a.", "b.", "b."]
+    model = CARTClassifier().fit(X, y)
+    uses = [
+        lambda: model.tree_.accept(ReducedErrorPruner(X, dotted)),
+        lambda: model.tree_.accept(ReducedErrorPruner(), X, dotted),
+        lambda: model.tree_.accept(ErrorBasedPruner(), X, dotted),
+        lambda: CARTClassifier(pruner=ReducedErrorPruner(X, dotted)).fit(X, y),
+        lambda: model.force_split(X, ["a", "a.", "b", "b"], 0, "x0"),
+    ]
+
+    for use in uses:
+        with pytest.raises(ValueError, match=r"'a\.'"):
+            use()
+    assert model.tree_.accept(ReducedErrorPruner(X, list("aabc"))) == model.tree_
+
+
+@pytest.mark.parametrize(("y", "weights"), [([None, None], None), (["a", "b"], [0, 0])])
+def test_validation_rows_that_count_for_nothing_are_refused(y, weights):
+    tree = CARTClassifier().fit([[0], [1]], ["a", "b"]).tree_
+
+    with pytest.raises(ValueError, match="needs validation rows"):
+        tree.accept(ReducedErrorPruner([[0], [1]], y, weights))
+
+
+def test_raising_checks_the_labels_of_every_target():
+    X, y = [[0], [1], [2], [3]], np.array([[0, 0], [0, 1], [1, 1], [1, 1]])
+    tree = CARTClassifier().fit(X, y).tree_
+
+    for other in (0, 7):
+        with pytest.raises(ValueError, match="these are others"):
+            tree.accept(ErrorBasedPruner(), X, [*y[:3].tolist(), [1, other]])

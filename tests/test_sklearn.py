@@ -1,6 +1,8 @@
 """scikit-learn as an oracle, and as a home."""
 
+import datetime
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_breast_cancer, make_classification, make_regression
-from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, BaggingRegressor
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -175,6 +177,74 @@ def test_a_users_criterion_works_inside_other_estimators(wrap):
     model = wrap(CARTClassifier(splitter=Tsallis(1.5)))
 
     assert cross_val_score(model, *load_breast_cancer(return_X_y=True), cv=3).mean() > 0.89
+
+
+@pytest.mark.parametrize("limit", [{"min_samples_leaf": 0.05}, {"min_samples_split": 0.2}], ids=str)
+def test_a_share_of_the_rows_counts_those_that_bagging_leaves_out(limit):
+    ours, theirs, (X, y, _) = tie_free("squared_error")
+
+    found, expected = (
+        BaggingRegressor(model.set_params(**limit), 5, random_state=0).fit(X, y).predict(X)
+        for model in (ours, theirs)
+    )
+
+    np.testing.assert_allclose(found, expected)
+
+
+def test_shap_explains_a_model_that_was_fitted_on_a_frame():
+    shap = pytest.importorskip("shap")
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)), columns=list("abc"))
+    model = CARTClassifier().fit(X, X["b"] > 0)
+
+    values = shap.KernelExplainer(model.predict_proba, X).shap_values(X[:2], silent=True)
+
+    assert np.abs(values).sum(axis=(0, 2)).round(9).nonzero()[0].tolist() == [1]
+    assert model.feature_names_in_.tolist() == list("abc")
+
+
+def test_setting_the_feature_names_renames_or_forgets_them():
+    model = CARTClassifier().fit({"a": [0, 0], "b": [0, 1]}, [0, 1])
+
+    model.feature_names_in_ = ["p", "q"]
+    assert model.predict({"q": [1], "p": [0]}).tolist() == [1]
+    with pytest.raises(ValueError, match="2 distinct names"):
+        model.feature_names_in_ = ["p", "p"]
+    model.feature_names_in_ = None
+    assert not hasattr(model, "feature_names_in_")
+    assert model.predict([[0, 1]]).tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [b"n", b"y"],
+        [False, True],
+        [datetime.date(2020, 1, 1), datetime.date(2021, 1, 1)],
+        [Decimal(1), Decimal(2)],
+        ["one", 2],
+        pd.Categorical([0.5, 1.5]),
+    ],
+    ids=str,
+)
+def test_score_reads_labels_as_fit_does(labels):
+    X, y = [[1], [2], [8], [9]], pd.Series(labels)
+    model = CARTClassifier().fit(X, y[[0, 0, 1, 1]])
+
+    assert model.score(X, y[[0, 1, 1, 1]], [1, 2, 3, 4]) == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+@pytest.mark.parametrize("n_outputs", [1, 2])
+def test_score_is_that_of_scikit_learn_on_the_rows_with_a_target(criterion, n_outputs):
+    ours, theirs, (X, y, weights) = tie_free(criterion, n_outputs, n_classes=2)
+    gappy = y.astype(float)
+    gappy[:50] = np.nan
+    expected = theirs.fit(X, y, weights).score(X[50:], y[50:], weights[50:])
+
+    with pytest.raises(ValueError, match="missing_target='ignore'"):
+        ours.fit(X, y, weights).score(X, gappy)
+    ours.set_params(missing_target="ignore")
+    assert ours.score(X, gappy, weights) == pytest.approx(expected)
 
 
 def test_pickle_and_clone_keep_the_tree_and_the_parameters():

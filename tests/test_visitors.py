@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from tests.tables import messy
 from treekit import (
     C45Classifier,
     CARTClassifier,
@@ -18,6 +19,7 @@ from treekit import (
     Predictor,
     Pruner,
     TextPrinter,
+    ThresholdSplit,
     Transformer,
     Tree,
     Visitor,
@@ -170,6 +172,28 @@ def test_a_predictor_asks_its_hook_once_for_each_node(model):
     assert predictor.asked == model.tree_.n_nodes
 
 
+@pytest.mark.parametrize("depth", [0, 1, 2])
+def test_rows_stop_where_a_predictor_does_not_enter(depth):
+    class Shallow(Predictor):
+        def enter(self, node):
+            assert node.depth <= depth
+            return node.depth < depth
+
+    class Counting(Shallow):
+        def visit_branch(self, node, children):
+            assert node.depth < depth
+            return node.value
+
+    (rows, labels), (new, _) = messy(0, 80), messy(1, 40)
+    tree, short = (ID3Classifier(max_depth=d).fit(rows, labels).tree_ for d in (None, depth))
+    kept = np.flatnonzero(tree.nodes.depth <= depth)
+
+    for predictor in Shallow, Counting:
+        assert tree.accept(predictor(new, proba=True)) == pytest.approx(short.predict_proba(new))
+        assert np.array_equal(tree.accept(predictor(new)), short.predict(new))
+        assert np.array_equal(predictor(new).apply(tree), kept[short.apply(new)])
+
+
 def test_the_printer_cuts_at_a_depth_and_keeps_each_branch_on_one_line():
     tree = Tree.from_dict({"a\nb": {"x": "\x1b[0m", "y": {"c": {0: "p", 1: "q"}}}})
 
@@ -199,11 +223,39 @@ def test_a_forced_split_is_kept_and_the_tree_regrown_below_it(estimator, test, f
     assert tree.predict(X)[:8] == pytest.approx(targets[:8], abs=0.6)
 
 
-def test_forcing_the_split_that_a_node_has_changes_nothing(model):
-    for node in model.tree_:
-        if node.split:
-            forced = model.force_split(X, y, node.id, node.split.feature)
-            assert str(forced) == str(model.tree_)
+@pytest.mark.parametrize(
+    "model",
+    [
+        ID3Classifier(),
+        ID3Classifier(missing="learned", collapse=True),
+        C45Classifier(pruner=ErrorBasedPruner(subtree_raising=False)),
+        CARTClassifier(),
+        CARTClassifier(ccp_alpha=0.02),
+        CARTClassifier(pruner="cost_complexity:alpha=0.02"),
+        CARTRegressor(max_depth=3, missing="fractional"),
+        CARTRegressor(max_depth=3, splitter="absolute_error"),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_forcing_the_split_that_a_node_has_changes_nothing(model, weighted):
+    rows, targets = messy(0, 50, gaps=0.1, regression=isinstance(model, CARTRegressor))
+    weights = np.random.default_rng(0).uniform(0.1, 1, 50) if weighted else None
+    tree = model.fit(rows, targets, weights).tree_
+
+    for node in [node for node in tree if node.split][:8]:
+        tests, split = [{}], node.split
+        if isinstance(split, ThresholdSplit):
+            tests.append({"threshold": split.threshold})
+        elif model.branching == "binary" and all(getattr(split, "groups", [()])):
+            tests.append({"categories": split.groups[0]})
+        for test in tests:
+            forced = model.force_split(
+                rows, targets, node.id, split.feature, sample_weight=weights, **test
+            )
+            assert forced == tree
+            assert forced.nodes.gain == pytest.approx(tree.nodes.gain)
+            assert forced.impurity == pytest.approx(tree.impurity)
 
 
 def test_a_forced_split_needs_rows_on_both_sides(model):

@@ -3,6 +3,7 @@
 import ast
 import difflib
 import functools
+import math
 import re
 from collections.abc import Iterable, Mapping
 from importlib.metadata import EntryPoint, entry_points
@@ -22,7 +23,7 @@ def suggest(name: object, known: Iterable[object]) -> str:
 
 def parse_value(text: str) -> Any:
     """Read a parameter as typed on a command line: a Python literal, or else text."""
-    words = {"true": True, "false": False, "none": None}
+    words = {"true": True, "false": False, "none": None, "inf": math.inf}
     try:
         return ast.literal_eval(text.strip())
     except (ValueError, SyntaxError):

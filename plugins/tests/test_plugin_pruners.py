@@ -53,6 +53,7 @@ def check_definitions(tree):
     return pessimistic, least
 
 
+@pytest.mark.filterwarnings("ignore:.* takes weights as counts")
 @given(trees(regression=False))
 def test_small_trees_are_pruned_as_defined(tree):
     check_definitions(tree)
@@ -64,6 +65,16 @@ def test_a_noisy_tree_is_pruned_as_defined_and_by_name():
     for name, tree in zip(("pessimistic", "minimum_error"), check_definitions(full), strict=True):
         assert 1 < tree.n_leaves < full.n_leaves
         assert CARTClassifier(pruner=name).fit(X, y).tree_ == tree
+
+
+@pytest.mark.parametrize("pruner", [PessimisticPruner(), MinimumErrorPruner()], ids=repr)
+def test_small_weights_are_scaled_to_counts(pruner):
+    X, y = make_classification(200, 6, flip_y=0.2, random_state=0)
+    small, expected = [1 / 256] * 200, CARTClassifier(pruner=pruner).fit(X, y).tree_
+
+    assert CARTClassifier(pruner=pruner).fit(X, y, small).tree_ == expected
+    alone = CARTClassifier().fit(X, y, small).tree_.accept(pruner, X, y, small)
+    assert str(alone) == str(expected)
 
 
 def test_pessimistic_worked_values():

@@ -18,6 +18,8 @@ class MinimumErrorPruner(BulkPruner):
     Niblett and Bratko (1986), "Learning Decision Rules in Noisy Domains".
     """
 
+    weights_are_counts = True
+
     def prune(self, tree: Tree) -> Tree:
         if len(tree.schema.targets) > 1:
             raise ValueError("MinimumErrorPruner needs a single target. Use ErrorBasedPruner.")

@@ -18,6 +18,8 @@ class PessimisticPruner(BulkPruner):
     Quinlan (1987), "Simplifying Decision Trees", Int. J. Man-Machine Studies 27.
     """
 
+    weights_are_counts = True
+
     def prune(self, tree: Tree) -> Tree:
         nodes, as_leaf = tree.nodes, tree.errors + 0.5
         as_subtree = nodes.sum_subtrees(as_leaf * nodes.is_leaf)

@@ -233,11 +233,8 @@ def _child_for(p: Pruning, at: int, code: int, trial: int) -> Any:
         new.owner, new.code, new.child, new.used = at, code, test.first_child, 0
         new.next, test.first_link = test.first_link, link
         if p.multiway:
-            leaf = p.nodes[p.n_nodes]
+            leaf = p.nodes[p.n_nodes]  # a spare node is all zeros, and so are its counts
             leaf.test, leaf.owner, leaf.rank, leaf.sibling = NONE, at, code, test.first_child
-            leaf.weight = leaf.estimate = leaf.known = 0.0
-            leaf.n_rows = leaf.blended = 0
-            clear(p.counts[p.n_nodes], len(p.sums))
             new.child = test.first_child = p.n_nodes
             p.n_nodes += 1
     p.links[link].used |= not trial

@@ -10,7 +10,7 @@ from treekit.engine.matrix import matrix_of
 from treekit.engine.order import preorder
 from treekit.engine.raising import FRAME, LINK, NODE, NONE, PRUNE, Pruning, z_score
 from treekit.engine.structs import run
-from treekit.tree.editing import impurity_gains
+from treekit.tree.editing import ROUNDING
 from treekit.tree.nodes import BLEND, LEAF, Nodes
 from treekit.tree.tree import Tree
 
@@ -26,13 +26,20 @@ def prune_by_estimates(tree: Tree, confidence: float, sample: Sample | None) -> 
         if frame.top + frame.n_rows > len(p.rows):
             p.rows, p.weights = doubled(p.rows), doubled(p.weights)
         if min(len(p.nodes) - p.n_nodes, len(p.links) - p.n_links) < len(p.link_of_code):
-            p.nodes, p.counts, p.links = doubled(p.nodes), doubled(p.counts), doubled(p.links)
+            p.nodes, p.counts, p.links = map(_padded, (p.nodes, p.counts, p.links))
     tests = p.nodes["test"][: len(old)]
     raised = (tests != NONE) & (tests != np.arange(len(old)))
     if not (raised & (old.count_ancestors(tests == NONE) == 0)).any():
         return old.collapse(tests == NONE)
-    nodes = _put_together(p, old, compiled)
-    return attrs.evolve(nodes, gain=impurity_gains(nodes))
+    nodes, stale = _put_together(p, old, compiled)
+    if tree.scorer is None:
+        return nodes
+    gains = tree.scorer.gains(Tree(tree.schema, nodes, sample=sample), stale)
+    return attrs.evolve(nodes, gain=gains)
+
+
+def _padded(array: Array) -> Array:
+    return np.concatenate([array, np.zeros_like(array)])
 
 
 def _take_apart(tree: Tree, confidence: float, sample: Sample | None) -> Pruning:
@@ -41,7 +48,7 @@ def _take_apart(tree: Tree, confidence: float, sample: Sample | None) -> Pruning
     ids, first_children = np.arange(size), old.child_offsets[:-1]
     owners = np.repeat(ids, old.n_codes)
     linked = old.children[first_children[owners] + old.branches]
-    multiway = len(np.unique(linked)) == n_links
+    multiway = len(np.unique(linked)) == n_links and (tree.scorer is None or tree.scorer.multiway)
 
     nodes, counts = (
         np.zeros(size + 2 * n_codes, NODE),
@@ -95,7 +102,8 @@ def _take_apart(tree: Tree, confidence: float, sample: Sample | None) -> Pruning
     )
 
 
-def _put_together(p: Pruning, old: Nodes, compiled: bool) -> Nodes:
+def _put_together(p: Pruning, old: Nodes, compiled: bool) -> tuple[Nodes, Array]:
+    """Return the nodes with the gains that their tests had, and which now divide other rows."""
     nodes, links = p.nodes[: p.n_nodes], p.links[: p.n_links]
     # Group the nodes that have rows by the test that they hang from; the root comes first.
     filled = np.flatnonzero(nodes["weight"] > 0)
@@ -113,18 +121,21 @@ def _put_together(p: Pruning, old: Nodes, compiled: bool) -> Nodes:
     position[tests[splits]] = np.flatnonzero(splits)
     links = links[(links["used"] > 0) & (position[links["owner"]] != NONE)]
     links = links[np.lexsort((links["code"], position[links["owner"]]))]
-    missing = nodes["missing"][tests]
-    return Nodes(
+    missing = np.where(splits, nodes["missing"][tests], NONE)
+    pruned = Nodes(
         parent=parent,
         weight=nodes["weight"][ids],
         counts=p.counts[ids],
         value=np.empty((len(ids), 0)),
         feature=np.where(splits, old.feature[tests], LEAF),
         threshold=np.where(splits, old.threshold[tests], np.nan),
-        missing=np.where(splits & (missing != NONE), branch[missing], BLEND),
+        missing=np.where(missing != NONE, branch[missing], BLEND),
         saw_missing=old.saw_missing[tests] & splits,
-        gain=np.zeros(len(ids)),
+        gain=old.gain[tests] * splits,
         n_codes=np.bincount(position[links["owner"]], minlength=len(ids)),
         codes=links["code"],
         branches=branch[links["child"]],
     )
+    change = np.abs(pruned.counts - old.counts.take(ids, axis=0, mode="clip")).sum(axis=1)
+    moved = (ids >= len(old)) | (change > ROUNDING * pruned.weight)
+    return pruned, np.bincount(parent[1:], moved[1:], len(ids)) > 0

@@ -12,19 +12,21 @@ from joblib import effective_n_jobs
 from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Bunch, check_random_state
+from sklearn.utils import Bunch, check_consistent_length, check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
 
 from treekit.data.arrays import Array
 from treekit.data.features import encode
 from treekit.data.sample import Sample
+from treekit.data.targets import encode_targets
 from treekit.engine.arrivals import paths
 from treekit.engine.grow import grow
-from treekit.engine.state import Rules
 from treekit.estimators import forcing
 from treekit.estimators.parameters import Parameters, estimator
 from treekit.registry import PRUNERS, SPLITTERS, Registry, suggest
 from treekit.splitters.base import Splitter
+from treekit.tree.editing import alike
+from treekit.tree.rows import check_labels, rescaled
 from treekit.tree.tree import Tree
 from treekit.visitors.base import Pruner
 from treekit.visitors.cost_complexity import CostComplexityPruner
@@ -51,26 +53,46 @@ class TreeEstimator(Parameters, MultiOutputMixin, BaseEstimator):  # type: ignor
         return self
 
     def _weighted(self, sample: Sample) -> Sample:
+        """Return the rows with the weights that a tree is grown by."""
+        self._check_targets(sample)
+        return rescaled(self._with_class_weights(sample), self._weights_are_counts())
+
+    def _check_targets(self, sample: Sample) -> None:
         unlabelled = np.isnan(sample.y).any(axis=1) & (sample.weights > 0)
         if self.missing_target == "error" and unlabelled.any():
             raise ValueError(
                 f"Input y contains NaN: the target is missing in {unlabelled.sum()} row(s), first "
                 f"in row {np.argmax(unlabelled)}. Drop them, or set missing_target='ignore'."
             )
+
+    def _with_class_weights(self, sample: Sample) -> Sample:
         return sample
 
-    def _build(self, sample: Sample, depth: int = 0, rules: Rules | None = None) -> Tree:
+    def _weights_are_counts(self) -> bool:
+        if self.min_branch_weight or self.scale_min_branch_weight:
+            return True
+        return any(part and part.weights_are_counts for part in map(self._part, _PARTS))
+
+    def _build(self, sample: Sample, depth: int = 0, whole: Sample | None = None) -> Tree:
+        """Grow and prune a tree; or the subtree at `depth` of one that is grown from `whole`."""
         splitter, pruner, seed = self._part("splitter"), self._part("pruner"), self._seed()
         n_jobs = 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
+        # The price of a leaf is a share of the whole tree's weight.
+        markup = _weights(whole).sum() / _weights(sample).sum() if whole else 1.0
+        if isinstance(pruner, CostComplexityPruner) and pruner.alpha:
+            pruner = attrs.evolve(pruner, alpha=pruner.alpha * markup)
 
         def grow_unpruned(rows: Sample) -> Tree:
-            tree = grow(rows, splitter, rules or self._rules(rows, seed), n_jobs, depth)
-            return collapse_fruitless(tree) if self.collapse else tree
+            tree = grow(rows, splitter, self._rules(whole or rows, seed), n_jobs, depth)
+            if not self.collapse:
+                return tree
+            one_row = 1.0 if self._weights_are_counts() else _weights(whole or rows).min()
+            return collapse_fruitless(tree, one_row)
 
         tree: Tree = (
             pruner.grow_and_prune(grow_unpruned, sample, seed) if pruner else grow_unpruned(sample)
         )
-        return CostComplexityPruner(self.ccp_alpha).visit(tree) if self.ccp_alpha else tree
+        return CostComplexityPruner(self.ccp_alpha * markup).visit(tree) if self.ccp_alpha else tree
 
     def _part(self, name: str) -> Any:
         """Return the splitter or the pruner as an instance."""
@@ -96,6 +118,18 @@ class TreeEstimator(Parameters, MultiOutputMixin, BaseEstimator):  # type: ignor
     def predict(self, X: Any) -> Array:
         """Return the label or number for each row."""
         return self._tree.predict(X)
+
+    def _compared(self, X: Any, y: Any, sample_weight: Any) -> tuple[Array, Array, Array]:
+        """Return the targets, predictions and weights to score, read as `fit` reads them."""
+        schema = self._tree.schema
+        truth, answers = (encode_targets(each, schema.targets) for each in (y, self.predict(X)))
+        weights = np.ones(len(truth)) if sample_weight is None else np.array(sample_weight, float)
+        check_consistent_length(truth, answers, weights)
+        sample = rescaled(Sample(schema, None, truth, weights))
+        self._check_targets(sample)
+        if not (known := sample.labelled).any():
+            raise ValueError("No row has both a target and a weight above zero.")
+        return truth[known], answers[known], sample.weights[known]
 
     def apply(self, X: Any) -> Array:
         """Return the id of the leaf that each row reaches; see `Tree.apply`."""
@@ -133,11 +167,15 @@ class TreeEstimator(Parameters, MultiOutputMixin, BaseEstimator):  # type: ignor
         """
         tree = self._tree
         whole = self._weighted(Sample.encode(tree.schema, X, y, sample_weight, extra))
+        check_labels(whole, y, training=True)
         here, rules = forcing.rows_at(tree, node, whole), self._rules(whole, self._seed())
         stump = forcing.stump(here, self._part("splitter"), rules, feature, threshold, categories)
         parts = [forcing.rows_at(stump, child.id, here) for child in stump.root.children]
-        children = [self._build(part, tree[node].depth + 1, rules).root for part in parts]
-        return tree.replace(node, stump.root.with_children(children))
+        children = [self._build(part, tree[node].depth + 1, whole).root for part in parts]
+        forced = attrs.evolve(tree, sample=whole).replace(node, stump.root.with_children(children))
+        if alike(forced.nodes, tree.nodes):  # the same rows, added up in another order
+            return attrs.evolve(forced, nodes=attrs.evolve(tree.nodes, gain=forced.nodes.gain))
+        return forced
 
     def get_depth(self) -> int:
         return self._tree.depth
@@ -160,6 +198,20 @@ class TreeEstimator(Parameters, MultiOutputMixin, BaseEstimator):  # type: ignor
                 "The features came without names, so there is no feature_names_in_."
             )
         return np.array(self._tree.feature_names, dtype=object)
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: Any) -> None:
+        """Rename the features. With None, as SHAP sets it, columns are matched by position."""
+        features = self._tree.schema.features
+        if names is not None:
+            names = [str(name) for name in names]
+            if not len(names) == len(set(names)) == len(features):
+                raise ValueError(
+                    f"feature_names_in_ takes {len(features)} distinct names or None, not {names}."
+                )
+            features = tuple(attrs.evolve(f, name=n) for f, n in zip(features, names, strict=True))
+        schema = attrs.evolve(self._tree.schema, features=features, named=names is not None)
+        self.tree_ = attrs.evolve(self._tree, schema=schema)
 
     @property
     def n_outputs_(self) -> int:
@@ -206,10 +258,10 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
 
     class_weight: Any = None
 
-    def _weighted(self, sample: Sample) -> Sample:
-        sample = super()._weighted(sample)
+    def _with_class_weights(self, sample: Sample) -> Sample:
         if self.class_weight is None:
             return sample
+        sample = rescaled(sample)  # or the products could overflow
         known, weights = ~np.isnan(sample.y).any(axis=1), sample.weights.copy()
         several = isinstance(self.class_weight, list) and len(sample.schema.classes) > 1
         settings = (
@@ -222,6 +274,11 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
         if not (np.isfinite(weights) & (weights >= 0)).all():
             raise ValueError(f"class_weight must be finite and not negative: {self.class_weight}.")
         return attrs.evolve(sample, weights=weights)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of the rows whose labels are all predicted."""
+        truth, answers, weights = self._compared(X, y, sample_weight)
+        return float(np.average((truth == answers).all(axis=1), weights=weights))
 
     def predict_proba(self, X: Any) -> Any:
         """Return each row's probability of each of ``classes_``."""
@@ -245,6 +302,10 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def _weights(sample: Sample) -> Array:
+    return np.asarray(sample.weights[sample.labelled])
 
 
 def _fields(part: Any) -> dict[str, Any]:

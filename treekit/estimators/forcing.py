@@ -17,8 +17,7 @@ from treekit.engine.route import Router
 from treekit.engine.state import Rules
 from treekit.engine.survey import survey
 from treekit.registry import suggest
-from treekit.splitters.base import ImpuritySplitter, Splitter
-from treekit.tree.editing import impurity_gains
+from treekit.splitters.base import TIE, Splitter
 from treekit.tree.nodes import BLEND, LEAF, Nodes
 from treekit.tree.split import CategorySplit, Split, ThresholdSplit
 from treekit.tree.tree import Tree
@@ -30,6 +29,8 @@ def rows_at(tree: Tree, node: int, sample: Sample) -> Sample:
     They stay in the sample since some of C4.5's rules look at the whole training set.
     """
     rows, shares = Arrivals.of(tree.nodes, sample.X).at(tree.nodes, tree[node].id)
+    if not sample.labelled[rows].any():
+        raise ValueError(f"None of these rows reaches node {node}. Pass the training rows.")
     y, weights = np.full(sample.y.shape, np.nan), sample.weights.copy()
     y[rows], weights[rows] = sample.y[rows], weights[rows] * shares
     return attrs.evolve(sample, y=y, weights=weights)
@@ -48,20 +49,30 @@ def stump(
         raise ValueError("A forced split could break the monotonic constraints. Drop them first.")
     index = _position(sample.schema, feature)
     if threshold is None and categories is None:
-        split = _best_split(sample, splitter, rules, index)
-    else:
-        split = _given_split(sample, index, threshold, categories)
-    tree = _with_split(sample, split, rules.fractional)
+        return _scored(sample, splitter, rules, _best_split(sample, splitter, rules, index))
+    split = _given_split(sample, index, threshold, categories)
+    cells = np.asarray(sample.X[np.flatnonzero(sample.labelled), [index]])
+    if rules.fractional or not np.isnan(cells).any():
+        return _scored(sample, splitter, rules, split)
+    _with_split(sample, split, fractional=True)  # each side needs rows that have a value
+    # As in growth, missing values go to the side that scores best; of equals, to the second.
+    first, second = (
+        _scored(sample, splitter, rules, attrs.evolve(split, missing=side, saw_missing=True))
+        for side in (0, 1)
+    )
+    return first if first.root.gain > second.root.gain + TIE * abs(second.root.gain) else second
 
-    as_leaf = attrs.evolve(rules, max_depth=0)
-    leaves = [grow(rows_at(tree, id, sample), splitter, as_leaf).nodes for id in range(len(tree))]
-    found = Nodes.concatenate(leaves)
+
+def _scored(sample: Sample, splitter: Splitter, rules: Rules, split: Split) -> Tree:
+    """Return the tree of one split, with the counts, values and gain that growth would give it."""
+    tree, as_leaf = _with_split(sample, split, rules.fractional), attrs.evolve(rules, max_depth=0)
+    leaves = [grow(rows_at(tree, id, sample), splitter, as_leaf) for id in range(len(tree))]
+    found = Nodes.concatenate([leaf.nodes for leaf in leaves])
     nodes = attrs.evolve(tree.nodes, weight=found.weight, counts=found.counts, value=found.value)
-    gain = impurity_gains(nodes)
-    if isinstance(splitter, ImpuritySplitter) and type(splitter).statistics is Splitter.statistics:
-        tables = [nodes.counts[1:, part] for part in sample.schema.class_slices]
-        gain[0] = np.mean([splitter.cut_score(table) for table in tables])
-    return Tree(sample.schema, attrs.evolve(nodes, gain=gain))
+    tree = attrs.evolve(leaves[0], nodes=nodes)
+    assert tree.scorer
+    gain = tree.scorer.gains(attrs.evolve(tree, sample=sample), ~nodes.is_leaf)
+    return attrs.evolve(tree, nodes=attrs.evolve(nodes, gain=gain))
 
 
 def _position(schema: Schema, feature: str | int) -> int:
@@ -130,6 +141,6 @@ def _with_split(sample: Sample, split: Split, fractional: bool) -> Tree:
     if not known[1:].all():
         raise ValueError(f"No row at this node has {split.conditions[np.argmin(known[1:])]}.")
     if split.missing is None and not fractional:
-        side, seen = at_root(np.argmax(known[1:]), BLEND), at_root(known[0] > 0, False)
-        nodes = attrs.evolve(nodes, missing=side, saw_missing=seen)
+        heaviest = np.flatnonzero(known[1:] >= known[1:].max() * (1 - 1e-9))[-1]  # as in growth
+        nodes = attrs.evolve(nodes, missing=at_root(heaviest, BLEND))
     return Tree(sample.schema, attrs.evolve(nodes, weight=np.append(known[1:].sum(), known[1:])))

@@ -97,13 +97,15 @@ class Parameters:
         ``"auto"`` takes text, booleans and categorical dtypes as categories. ``"all"`` takes
         every column so, and a list of names or positions takes those as well as the text.
     max_whole_categories
-        Under ``"auto"``, columns of at most this many distinct whole numbers are categories too.
+        Under ``"auto"``, columns that hold only codes, whole numbers from 0 to
+        `max_whole_categories`, are categories too.
     missing_target
         ``"error"``, or ``"ignore"`` to learn only from the rows that have a target.
     thresholds
         ``"midpoint"``, or ``"observed"`` for the largest training value that does not exceed it.
     min_branch_weight
-        At least two branches of a split must have this much weight: J48's ``-M``.
+        At least two branches of a split must have this much weight: J48's ``-M``. That makes
+        weights counts, so if they average less than 1 they are first scaled to average 1.
     scale_min_branch_weight
         Raise that limit, for thresholds, to a tenth of the node's weight per class, up to 25.
     split_at_zero_gain
@@ -153,7 +155,8 @@ max_leaf_nodes, min_impurity_decrease, ccp_alpha, random_state
             raise ValueError("No row has both a target and a weight above zero.")
         weights = sample.weights[sample.labelled]
         labels = sample.y[sample.labelled, 0] * sample.schema.is_classification
-        n_rows, weight = len(weights), float(weights.sum())
+        # As in scikit-learn, rows of weight 0 count: bagging gives that to those it leaves out.
+        n_rows, weight = int((~np.isnan(sample.y).any(axis=1)).sum()), float(weights.sum())
         min_leaf = _rows(self.min_samples_leaf, n_rows)
         return Rules(
             multiway=self.branching == "multiway",

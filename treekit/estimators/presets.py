@@ -1,8 +1,9 @@
-"""The classic algorithms. They differ only in defaults, so any factor can be swapped alone."""
+"""The classic algorithms. They differ only in the defaults of their parameters."""
 
 from typing import Any
 
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 
 from treekit.estimators.base import TreeClassifier, TreeEstimator
 from treekit.estimators.parameters import Parameters, estimator
@@ -19,8 +20,8 @@ def _documented(cls: Any) -> Any:
 class ID3Classifier(TreeClassifier):
     """Quinlan's ID3: information gain, a branch for each category, and no pruning.
 
-    Columns of at most 10 distinct whole numbers count as categories, as in the textbooks.
-    Other numeric columns get thresholds.
+    Columns that hold only codes, whole numbers from 0 to 10, count as categories, as in the
+    textbooks. Other numeric columns get thresholds.
     """
 
     splitter: Any = "information_gain"
@@ -34,11 +35,14 @@ class ID3Classifier(TreeClassifier):
 class C45Classifier(TreeClassifier):
     """Quinlan's C4.5, as Weka's J48 grows and prunes it. ``pruner=None`` is J48's ``-U``.
 
+    Its criterion is gain ratio with two more rules, the threshold penalty and that for features
+    of many values. So another `splitter`, even a plain ``"gain_ratio"``, also drops those rules.
+
     Weights are counts here: `min_branch_weight`, the threshold penalty and the pruning all
-    change if the weights are scaled. Scale them to add up to the number of rows.
+    change if the weights are scaled up. Weights that average less than 1 are scaled to average 1.
     """
 
-    splitter: Any = "gain_ratio"
+    splitter: Any = "gain_ratio:mdl_penalty=True,many_valued=0.3"
     branching: str = "multiway"
     missing: str = "fractional"
     pruner: Any = "error_based"
@@ -61,3 +65,8 @@ class CARTRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
     """CART for numbers: squared error, and otherwise as `CARTClassifier`."""
 
     splitter: Any = "squared_error"
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return R², averaged over the targets."""
+        truth, answers, weights = self._compared(X, y, sample_weight)
+        return float(r2_score(truth, answers, sample_weight=weights))

@@ -1,5 +1,6 @@
-"""C4.5's criterion, with its rules for choosing a feature."""
+"""Gain ratio, with the rules for choosing a feature that C4.5 adds to it."""
 
+import math
 from collections.abc import Sequence
 
 import attrs
@@ -14,29 +15,41 @@ from treekit.splitters.information_gain import InformationGain, entropy
 class GainRatio(InformationGain):
     """Information gain, divided by the entropy of the branches' sizes.
 
+    The defaults are Quinlan's of 1986, and never stop growth. `C45Classifier` uses
+    ``GainRatio(mdl_penalty=True, many_valued=0.3)``, and either of those can.
+
     Parameters
     ----------
     mdl_penalty
-        Charge a threshold for the bits that it takes to say which of the cuts it is.
+        Charge a threshold for the bits that it takes to say which of the cuts it is, and
+        refuse one that gains no more than that. Weights are then counts.
     average_gain
         Choose only among features of at least average gain, since a lopsided split can have a
         high ratio and next to no gain.
     many_valued
         Leave out of that average any feature with this many categories per training row, or
-        more. ``math.inf`` leaves none out.
+        more. A node at which only such features can split stays a leaf, unless the table has no
+        other kind. ``math.inf`` leaves none out.
 
     References
     ----------
-    Quinlan (1993), "C4.5: Programs for Machine Learning"; and for the penalty, Quinlan (1996),
-    "Improved Use of Continuous Attributes in C4.5", JAIR 4.
+    Quinlan (1986), "Induction of Decision Trees", Machine Learning 1; for `many_valued`, Quinlan
+    (1993), "C4.5: Programs for Machine Learning"; and for the penalty, Quinlan (1996), "Improved
+    Use of Continuous Attributes in C4.5", JAIR 4.
     """
 
-    mdl_penalty: bool = True
+    mdl_penalty: bool = False
     average_gain: bool = True
-    many_valued: float = 0.3
+    many_valued: float = math.inf
 
     concave = True
+    null_score = 0.0
+    ignores_empty_classes = True
     cut_score = InformationGain.score  # thresholds are placed by gain
+
+    @property
+    def weights_are_counts(self) -> bool:  # type: ignore[override]
+        return self.mdl_penalty
 
     def score(self, table: Array) -> float:
         split_information = entropy(table.sum(axis=1))

@@ -13,6 +13,7 @@ from treekit.engine.state import Rules
 from treekit.estimators.base import TreeEstimator
 from treekit.splitters.base import Splitter
 from treekit.tree.node import Node
+from treekit.tree.rows import check_labels
 from treekit.tree.tree import Tree
 
 
@@ -36,8 +37,7 @@ class Replay:
         if not hasattr(model, "tree_"):
             model = clone(model).fit(X, y, sample_weight, extra)
         sample = Sample.encode(model.tree_.schema, X, y, sample_weight, extra)
-        if (sample.y < 0).any() and sample.schema.is_classification:
-            raise ValueError("y has a class that the model has not seen. Pass its training rows.")
+        check_labels(sample, y, training=True)
         return cls(model, model._weighted(sample))
 
     @property

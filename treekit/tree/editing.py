@@ -1,5 +1,7 @@
 """Turn edited nodes into the arrays of a consistent tree."""
 
+from typing import TYPE_CHECKING, NamedTuple
+
 import attrs
 import numpy as np
 
@@ -7,62 +9,123 @@ from treekit.data.arrays import Array, offsets_of, ranges
 from treekit.tree.node import Node
 from treekit.tree.nodes import Nodes
 
+if TYPE_CHECKING:
+    from treekit.tree.tree import Tree
 
-def assemble(root: Node) -> Nodes:
-    """Return the nodes at and below `root`, which may come from several trees of one schema."""
-    stock = {id(root.tree.nodes): (root.tree.nodes, 0)}
-    stocked = len(root.tree.nodes)
+ROUNDING = 1e-9  # sums that agree to this many parts are of the same rows
+
+
+class Assembly(NamedTuple):
+    """Edited nodes, which still have the gains that they had in the `trees` they come from."""
+
+    nodes: Nodes
+    trees: "list[Tree]"
+    source: Array
+    """Each node's tree, as a position in `trees`."""
+    stale: Array
+    """Which nodes have children that count other rows than before."""
+
+
+def assemble(root: Node) -> Assembly:
+    """Gather the nodes at and below `root`, which may come from several trees of one schema."""
+    trees, offsets, stocked = [], {}, 0
     # An unedited subtree is one run of rows, so it is copied whole.
-    starts, lengths, parents = [], [], []
-    pending, size = [(root, -1)], 0
+    starts, lengths, parents, replaced = [], [], [], []
+    pending, size = [(root, -1, root.id)], 0
     while pending:
-        node, parent = pending.pop()
+        node, parent, place = pending.pop()
         nodes = node.tree.nodes
-        if id(nodes) not in stock:
+        if id(nodes) not in offsets:
             _check_graft(root, node)
-            stock[id(nodes)] = nodes, stocked
-            stocked += len(nodes)
-        starts.append(stock[id(nodes)][1] + node.id)
+            trees.append(node.tree)
+            offsets[id(nodes)], stocked = stocked, stocked + len(nodes)
+        offset = offsets[id(nodes)]
+        starts.append(offset + node.id)
         lengths.append(nodes.end.item(node.id) - node.id if node.new_children is None else 1)
         parents.append(parent)
-        pending.extend((child, size) for child in reversed(node.new_children or ()))
+        replaced.append(place)
+        if node.new_children:
+            pairs = zip(node.new_children[::-1], node._child_ids()[::-1], strict=True)
+            pending.extend((child, size, offset + old) for child, old in pairs)
         size += lengths[-1]
 
-    sources = [nodes for nodes, _ in stock.values()]
+    sources = [tree.nodes for tree in trees]
+    stock, firsts = Nodes.concatenate(sources), offsets_of(np.array(lengths))[:-1]
     ids = ranges(np.array(starts), np.array(lengths))
     distance = np.concatenate([np.arange(len(nodes)) - nodes.parent for nodes in sources])
-    links = np.arange(size) - distance[ids]
-    links[offsets_of(np.array(lengths))[:-1]] = parents
-    assembled = Nodes.concatenate(sources).select(ids, links)
-    return assembled if adds_up(assembled) else recount(assembled)
+    links, places = np.arange(size) - distance[ids], ids.copy()
+    links[firsts], places[firsts] = parents, replaced
+    nodes, stale = stock.select(ids, links), np.zeros(size, dtype=bool)
+    if (places != ids).any():
+        nodes, stale = _settle(nodes, _totals(stock)[places])
+    source = np.searchsorted(list(offsets.values()), ids, side="right") - 1
+    return Assembly(nodes, trees, source, stale)
+
+
+def _settle(nodes: Nodes, before: Array) -> tuple[Nodes, Array]:
+    """Recount the nodes above those that differ from what stood in their place `before`."""
+    change, noise = _totals(nodes) - before, _noise(nodes)
+    change *= np.abs(change) > noise
+    total = nodes.sum_subtrees(change)
+    moved, changed = (np.any(np.abs(each) > noise, axis=1) for each in (total, total - change))
+    if changed.any() or not adds_up(nodes):
+        nodes = _from_leaves(nodes, changed)
+    return nodes, nodes.sum_children(moved[:, None])[:, 0] > 0
+
+
+def _totals(nodes: Nodes) -> Array:
+    weight = nodes.weight[:, None]
+    return np.hstack([weight, nodes.counts if nodes.counts.size else nodes.value * weight])
+
+
+def _noise(nodes: Nodes) -> Array:
+    """Return by how much rounding may move the `_totals`."""
+    sizes = 1.0 if nodes.counts.size else np.append(1.0, np.abs(nodes.value).max(axis=0))
+    return np.asarray(ROUNDING * nodes.weight[:, None] * sizes)
+
+
+def same_root(first: Nodes, second: Nodes) -> bool:
+    """Whether the roots of two trees of one schema count the same rows."""
+    ours, theirs = (_totals(nodes)[0] for nodes in (first, second))
+    return bool((np.abs(ours - theirs) <= _noise(first)[0]).all())
+
+
+def alike(first: Nodes, second: Nodes) -> bool:
+    """Whether two trees have the same tests, and the same numbers up to rounding."""
+    numbers = {name: getattr(first, name) for name in ("weight", "counts", "value")}
+    return first == attrs.evolve(second, **numbers) and all(
+        np.allclose(ours, getattr(second, name), rtol=1e-12, atol=0)
+        for name, ours in numbers.items()
+    )
 
 
 def adds_up(nodes: Nodes) -> bool:
     """Whether every branch's weight and counts are the sums of its children's."""
     totals = np.column_stack([nodes.weight, nodes.counts])
-    gaps = np.abs(nodes.sum_children(totals) - totals) <= 1e-9 * nodes.weight[:, None]
+    gaps = np.abs(nodes.sum_children(totals) - totals) <= ROUNDING * nodes.weight[:, None]
     return bool(gaps[~nodes.is_leaf].all())
 
 
 def recount(nodes: Nodes) -> Nodes:
-    """Derive the branches from the leaves, after rows have moved or gone.
+    """Derive the branches of a tree that no criterion grew from its leaves."""
+    nodes = _from_leaves(nodes, ~nodes.is_leaf)
+    return attrs.evolve(nodes, gain=_impurity_gains(nodes))
 
-    A tree does not keep its criterion, so gains are measured anew by `impurity_gains`.
-    """
+
+def _from_leaves(nodes: Nodes, changed: Array) -> Nodes:
+    """Add up the leaves' weights and counts. The `changed` nodes answer their leaves' mean."""
     leaf, weight = nodes.is_leaf[:, None], nodes.weight[:, None]
     total = nodes.sum_subtrees(weight * leaf)
     mean = nodes.sum_subtrees(nodes.value * weight * leaf) / total
-    changed = ~np.isclose(total, weight, rtol=1e-9, atol=0)
-    nodes = attrs.evolve(
+    return attrs.evolve(
         nodes,
         weight=total[:, 0],
         counts=nodes.sum_subtrees(nodes.counts * leaf),
-        value=np.where(changed, mean, nodes.value),
+        value=np.where(changed[:, None], mean, nodes.value),
     )
-    return attrs.evolve(nodes, gain=impurity_gains(nodes))
 
 
-def impurity_gains(nodes: Nodes) -> Array:
+def _impurity_gains(nodes: Nodes) -> Array:
     """Return each split's information gain or, for regression, its reduction of variance."""
     parent = np.maximum(nodes.parent, 0)
     if nodes.counts.size:

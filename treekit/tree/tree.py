@@ -1,8 +1,10 @@
 """A decision tree."""
 
 import functools
+import math
 import operator
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,6 +18,7 @@ from treekit.data.schema import Schema
 from treekit.tree import editing, nested, scikit
 from treekit.tree.node import Node
 from treekit.tree.nodes import Nodes
+from treekit.tree.rows import check_labels, rescaled
 
 if TYPE_CHECKING:
     from treekit.engine.scoring import Scorer
@@ -40,6 +43,9 @@ class Tree:
         The impurity of the root; NaN if the criterion defines none.
     sample
         The rows that were passed to `accept`, during that visit.
+    scorer
+        The criterion that grew the tree, which measures gains anew when rows move. It is None
+        for a tree that was loaded or converted, whose tests then keep the gains that they had.
 
     Examples
     --------
@@ -109,15 +115,42 @@ class Tree:
         return np.asarray(sums / (sums.sum() or 1.0))
 
     def accept(
-        self, visitor: "Visitor[T]", X: Any = None, y: Any = None, sample_weight: Any = None
+        self,
+        visitor: "Visitor[T]",
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        extra: Any = None,
     ) -> Any:
         """Run a visitor, and return its result. Given rows, it can ask which reach a node."""
         if isinstance(visitor, type) or not hasattr(visitor, "visit"):
             raise TypeError(f"accept takes an instance of a Visitor, not {visitor!r}.")
+        counts = getattr(visitor, "weights_are_counts", False)
         if X is None:
+            n_splits = self.n_nodes - self.n_leaves if counts else 0
+            if n_splits and self.root.weight < n_splits + 1 - 1e-6:  # each split takes another row
+                warnings.warn(
+                    f"{type(visitor).__name__} takes weights as counts, but this tree's rows weigh "
+                    f"only {self.root.weight:.3g} in all, so it will prune too much. To have them "
+                    "scaled, call tree.accept(pruner, X, y, sample_weight).",
+                    stacklevel=2,
+                )
             return visitor.visit(self)
-        sample = Sample.encode(self.schema, X, y, sample_weight)
-        return visitor.visit(attrs.evolve(self, sample=sample))
+        given = Sample.encode(self.schema, X, y, sample_weight, extra)
+        check_labels(given, y)
+        sample = rescaled(given, counts)
+        nodes = self.nodes if sample is given else self._rescaled_like(given, sample)
+        return visitor.visit(attrs.evolve(self, nodes=nodes, sample=sample))
+
+    def _rescaled_like(self, given: Sample, scaled: Sample) -> Nodes:
+        """Return the nodes on the new scale of the weights, if they are on the `given` one."""
+        nodes = self.nodes
+        with np.errstate(over="ignore"):
+            before, after = (each.weights[each.labelled].sum() for each in (given, scaled))
+        if not math.isclose(before, nodes.weight[0], rel_tol=1e-6):
+            return nodes
+        weight, counts = nodes.weight / before * after, nodes.counts / before * after
+        return attrs.evolve(nodes, weight=weight, counts=counts)
 
     def predict(self, X: Any) -> Array:
         """Return the label or number for each row."""
@@ -153,7 +186,7 @@ class Tree:
         if chosen.dtype != bool:
             wanted, chosen = chosen.ravel().tolist(), np.zeros(self.n_nodes, dtype=bool)
             chosen[[self[id].id for id in wanted]] = True
-        return Tree(self.schema, self.nodes.collapse(chosen), self.impurity)
+        return attrs.evolve(self, nodes=self.nodes.collapse(chosen), sample=None)
 
     def replace(self, id: int, node: Node) -> "Tree":
         """Return a tree that has `node`, with its subtree, in place of the node with this id."""
@@ -167,9 +200,20 @@ class Tree:
 
     def rooted_at(self, root: Node) -> "Tree":
         """Return the tree of `root`, a node that may have been edited, and all below it."""
-        nodes = editing.assemble(root)
-        same_rows = np.isclose(nodes.weight[0], self.nodes.weight[0], rtol=1e-9, atol=0)
-        return Tree(root.tree.schema, nodes, self.impurity if same_rows else np.nan)
+        nodes, trees, source, stale = editing.assemble(root)
+        kin = [self, *trees] if self.schema == root.tree.schema else trees
+        scorer = next((each.scorer for each in kin if each.scorer), None)
+        tree = Tree(root.tree.schema, nodes, sample=kin[0].sample, scorer=scorer)
+        impurity = next(
+            (t.impurity for t in kin if t.scorer == scorer and editing.same_root(t.nodes, nodes)),
+            None,
+        )
+        if scorer:
+            foreign = np.array([each.scorer != scorer for each in trees])[source]
+            nodes = attrs.evolve(nodes, gain=scorer.gains(tree, stale | foreign))
+        if impurity is None:
+            impurity = scorer.impurity(tree) if scorer else np.nan
+        return Tree(tree.schema, nodes, impurity, scorer=scorer)
 
     def to_dict(self) -> Any:
         """Return the textbook's nested dict, ``{feature: {value: subtree or label}}``.

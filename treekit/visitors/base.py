@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import attrs
@@ -115,7 +115,16 @@ class Transformer(Visitor[Node]):
 
 
 class Pruner(Transformer):
-    """Turns branches into leaves, from the bottom up. Any estimator takes one as ``pruner=``."""
+    """Turns branches into leaves, from the bottom up. Any estimator takes one as ``pruner=``.
+
+    Attributes
+    ----------
+    weights_are_counts
+        Whether scaling all weights changes what is pruned. If so, weights that average less than
+        1 are first scaled to average 1, by an estimator and by `Tree.accept` if it has the rows.
+    """
+
+    weights_are_counts: ClassVar[bool] = False
 
     @abc.abstractmethod
     def should_prune(self, node: Node) -> bool:

@@ -5,6 +5,7 @@ import warnings
 import attrs
 import numpy as np
 
+from treekit.data.arrays import Array
 from treekit.data.sample import Sample
 from treekit.data.schema import UNSEEN
 from treekit.engine.relink import prune_by_estimates
@@ -19,6 +20,7 @@ class ErrorBasedPruner(BulkPruner):
     A branch gives way to a leaf, or to the subtree of its largest child, if that is estimated to
     make at most 0.1 more errors. The second, *subtree raising*, needs the training rows. An
     estimator supplies them; otherwise call ``tree.accept(ErrorBasedPruner(), X, y)``.
+    Weights are counts.
 
     Parameters
     ----------
@@ -38,6 +40,8 @@ class ErrorBasedPruner(BulkPruner):
     )
     subtree_raising: bool = True
 
+    weights_are_counts = True
+
     def prune(self, tree: Tree) -> Tree:
         if not tree.schema.is_classification:
             raise ValueError(
@@ -46,14 +50,20 @@ class ErrorBasedPruner(BulkPruner):
             )
         raising = self.subtree_raising and not tree.nodes.value.size
         sample = _training_rows(tree) if raising else None
-        return Tree(tree.schema, prune_by_estimates(tree, self.confidence, sample), tree.impurity)
+        nodes = prune_by_estimates(tree, self.confidence, sample)
+        return attrs.evolve(tree, nodes=nodes, sample=None)
 
 
-def collapse_fruitless(tree: Tree) -> Tree:
-    """Turn into leaves the branches whose subtrees get no more training rows right, as J48 does."""
+def collapse_fruitless(tree: Tree, row_weight: float) -> Tree:
+    """Turn into leaves the branches whose subtrees get no more training rows right, as J48 does.
+
+    A thousandth of `row_weight`, the weight of one row, counts as none.
+    """
     nodes, errors = tree.nodes, tree.errors
     running = np.append(0, np.cumsum(errors * nodes.is_leaf))
-    slack = 1e-3 * min(1.0, nodes.weight[0])
+    slack = np.maximum(
+        1e-3 * row_weight, 1e-13 * (nodes.weight + running[nodes.end])
+    )  # or rounding
     return tree.collapse(running[nodes.end] - running[:-1] >= errors - slack)
 
 
@@ -66,9 +76,7 @@ def _training_rows(tree: Tree) -> Sample | None:
             stacklevel=5,
         )
         return None
-    known, counts = sample.labelled, tree.root.counts[tree.schema.class_slices[0]]
-    given = np.bincount(sample.y[known, 0].astype(int) + 1, sample.weights[known], len(counts) + 1)
-    if not np.allclose(given, np.append(0, counts), rtol=1e-6, atol=0) or _has_unseen(sample):
+    if _has_unseen(sample) or not np.allclose(_counts(sample), tree.root.counts, rtol=1e-6, atol=0):
         raise ValueError(
             "Subtree raising needs the rows and weights that the tree was grown from, and these "
             "are others. For validation rows, use ReducedErrorPruner."
@@ -76,6 +84,13 @@ def _training_rows(tree: Tree) -> Sample | None:
     return sample
 
 
+def _counts(sample: Sample) -> Array:
+    known, offsets = sample.labelled, sample.schema.class_offsets
+    labels = sample.y[known].astype(int) + offsets[:-1]
+    return np.bincount(labels.ravel(), sample.weights[known].repeat(labels.shape[1]), offsets[-1])
+
+
 def _has_unseen(sample: Sample) -> bool:
     columns = np.flatnonzero(sample.schema.n_categories)
-    return bool(len(columns) and (sample.X[:, columns] == UNSEEN)[sample.labelled].any())
+    parts = [sample.y, sample.X[:, columns]] if len(columns) else [sample.y]
+    return any((part == UNSEEN)[sample.labelled].any() for part in parts)

@@ -8,6 +8,7 @@ import numpy as np
 
 from treekit.data.sample import Sample
 from treekit.engine.validation import useless_branches
+from treekit.tree.rows import check_labels, rescaled
 from treekit.tree.tree import Tree
 from treekit.visitors.base import BulkPruner
 
@@ -40,10 +41,11 @@ class ReducedErrorPruner(BulkPruner):
     def prune(self, tree: Tree) -> Tree:
         sample = tree.sample
         if self.X is not None:
-            sample = Sample.encode(tree.schema, self.X, self.y, self.sample_weight)
-        if sample is None or not sample.y.size:
+            sample = rescaled(Sample.encode(tree.schema, self.X, self.y, self.sample_weight))
+            check_labels(sample, self.y)
+        if sample is None or not sample.y.size or not sample.labelled.any():
             raise ValueError(
-                "ReducedErrorPruner needs validation rows and their targets: "
+                "ReducedErrorPruner needs validation rows and their targets, of some weight: "
                 "tree.accept(ReducedErrorPruner(X, y))."
             )
         return tree.collapse(useless_branches(tree, sample.take(np.flatnonzero(sample.labelled))))
