@@ -23,14 +23,18 @@ X = {
 sound = np.where(X["job"] == "permanent", X["income"] > 40, X["owns_home"] & (X["income"] > 45))
 y = np.where(sound ^ (rng.random(n) < 0.1), "repaid", "default")
 
+# The two also differ in max_whole_categories, but no column here holds codes.
 steps = {
     "ID3": {},
-    "+ gain ratio": {"splitter": GainRatio(mdl_penalty=False, average_gain=False)},
+    "+ gain ratio": {"splitter": GainRatio(average_gain=False)},
     "+ average-gain rule": {"splitter__average_gain": True},
+    "+ many-valued rule": {"splitter__many_valued": 0.3},
     "+ threshold penalty": {"splitter__mdl_penalty": True},
-    "+ observed thresholds": {"thresholds": "observed", "max_whole_categories": 0},
-    "+ least branch size": {"min_branch_weight": 2.0, "scale_min_branch_weight": True},
-    "+ collapsing": {"collapse": True, "split_at_zero_gain": False},
+    "+ observed thresholds": {"thresholds": "observed"},
+    "+ least branch size": {"min_branch_weight": 2.0},
+    "+ scaled branch size": {"scale_min_branch_weight": True},
+    "+ stop at zero gain": {"split_at_zero_gain": False},
+    "+ collapsing": {"collapse": True},
     "+ pruning": {"pruner": ErrorBasedPruner(subtree_raising=False)},
     "+ subtree raising = C4.5": {"pruner__subtree_raising": True},
 }
