@@ -186,7 +186,7 @@ print(treekit.compare(models, table.drop("play"), table["play"]))
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "TREEKIT_COMPILE": "auto"}
     output = subprocess.check_output([sys.executable, "-X", "utf8", "-c", script], env=env)
     assert b"over 100 folds; median fit times, with treekit uncompiled" in output
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_progress_is_shown_on_request_and_not_in_a_pipe(capsys):

@@ -36,8 +36,8 @@ from treekit import (
     SquaredError,
 )
 from treekit.engine import job
-from treekit.engine.intrinsics import log2
 from treekit.engine.compiler.sorting import merge_sort
+from treekit.engine.intrinsics import log2
 
 X, y = make_classification(2000, 10, n_informative=5, n_classes=3, random_state=0)
 POWER = 2.0

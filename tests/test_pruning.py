@@ -307,8 +307,7 @@ def test_plain_gain_ratio_fits_consistent_rows_fully(seed):
 def test_c45_adds_two_rules_to_gain_ratio_and_each_can_be_set_alone():
     model = clone(C45Classifier().set_params(splitter__mdl_penalty=False))
 
-    assert model.splitter == GainRatio(many_valued=0.3)
-    assert model.set_params(splitter__many_valued=math.inf).splitter == GainRatio()
+    assert model.splitter == GainRatio()
     assert repr(clone(C45Classifier())) == "C45Classifier()"
 
 

@@ -10,7 +10,6 @@ from scipy import sparse
 import treekit
 from tests import oracles
 from treekit import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
-from treekit.engine.criterion import Connection
 from treekit.testing import check_tree, datasets
 
 seeds = st.integers(0, 2**31)
@@ -234,23 +233,40 @@ def test_the_layout_of_the_matrix_does_not_matter(layout, model):
     assert np.array_equal(model.predict(layout(X)), dense.predict(X))
 
 
-class Costly(treekit.Gini):
-    def impurity(self, counts):
-        return super().impurity(counts) + counts[len(counts) - 3] / counts.sum() / 2
-
-
-@pytest.mark.parametrize("splitter", [treekit.Gini(), treekit.GainRatio(), Costly()], ids=repr)
+@pytest.mark.parametrize("name", ["gini", "gain_ratio"])
 @pytest.mark.parametrize("estimator", [CARTClassifier, C45Classifier])
-def test_leaving_out_the_absent_classes_never_changes_the_tree(splitter, estimator, monkeypatch):
+def test_leaving_out_the_absent_classes_never_changes_the_tree(name, estimator):
     X, y = messy_table(3, 2000, 40)
     X[:, 2] = np.abs(X[:, 2])
-    model = estimator(splitter=splitter, categorical=[2])
-    tree = model.fit(X, y).tree_
+    splitter = treekit.registry.SPLITTERS.create(name)
+    thorough = type("Thorough", (type(splitter),), {"ignores_empty_classes": False})()
 
-    monkeypatch.setattr(Connection, "_ignores_labels", lambda self: False)
+    first, second = (
+        estimator(splitter=each, categorical=[2]).fit(X, y).tree_ for each in (splitter, thorough)
+    )
 
-    assert model.fit(X, y).tree_ == tree
-    assert model.tree_.nodes.gain == pytest.approx(tree.nodes.gain)
+    assert first == second
+    assert first.nodes.gain == pytest.approx(second.nodes.gain)
+
+
+def test_absent_classes_are_left_out_only_on_a_claim_that_holds():
+    class Rare(treekit.Gini):
+        def impurity(self, counts):
+            if len(counts) != 40:
+                raise ValueError("a class is gone")
+            return super().impurity(counts)
+
+    class Costly(treekit.Gini):
+        ignores_empty_classes = True
+
+        def impurity(self, counts):
+            return super().impurity(counts) + counts[0] / counts.sum()
+
+    X, y = messy_table(3, 2000, 40)[0], np.arange(2000) % 40
+
+    assert CARTClassifier(splitter=Rare()).fit(X, y).score(X, y) == 1
+    with pytest.raises(ValueError, match="Costly claims to ignore empty classes"):
+        CARTClassifier(splitter=Costly()).fit(X, y)
 
 
 def test_a_sparse_matrix_is_never_made_dense():

@@ -14,6 +14,7 @@ from treekit import (
     ErrorBasedPruner,
     ID3Classifier,
     ReducedErrorPruner,
+    disagreement,
     explain,
 )
 from treekit.testing import check_tree
@@ -92,6 +93,17 @@ def test_explain_and_force_split_scale_as_fit_does():
         found.append((str(explain(model, X, y, sample_weight=weights)), str(forced)))
 
     assert found[0] == found[1]
+
+
+def test_another_criterion_is_asked_with_weights_that_it_can_count():
+    other, found = "gain_ratio:mdl_penalty=True", []
+    for weights in WEIGHTS, WEIGHTS / 1024:
+        model = ID3Classifier(max_depth=2).fit(X, y, weights)
+        entries = explain(model, X, y, splitters=[other], sample_weight=weights).candidates
+        share = disagreement(model, X, y, other, sample_weight=weights)
+        found.append([share, *(entry.score for entry in entries)])
+
+    assert found[0] == pytest.approx(found[1])
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -28,7 +28,6 @@ steps = {
     "ID3": {},
     "+ gain ratio": {"splitter": GainRatio(average_gain=False)},
     "+ average-gain rule": {"splitter__average_gain": True},
-    "+ many-valued rule": {"splitter__many_valued": 0.3},
     "+ threshold penalty": {"splitter__mdl_penalty": True},
     "+ observed thresholds": {"thresholds": "observed"},
     "+ least branch size": {"min_branch_weight": 2.0},

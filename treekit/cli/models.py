@@ -7,8 +7,8 @@ import treekit
 from treekit.cli import parts
 from treekit.cli.datasets import Training
 from treekit.cli.terminal import note
-from treekit.engine.criterion import overrides
 from treekit.registry import PRUNERS, SPLITTERS, parse_value, suggest
+from treekit.splitters.base import overrides
 
 ALGORITHMS = {
     "id3": ("ID3", "ID3Classifier"),

@@ -29,6 +29,8 @@ class Sample:
         the targets were not given, and NaN where a row is not to be learned from.
     extra
         Whatever else the criterion needs to know about each row.
+    shares
+        If these are the rows at a node, how much of each is here. `weights` allows for that.
     """
 
     schema: Schema
@@ -36,6 +38,7 @@ class Sample:
     y: Array
     weights: Array
     extra: Array | None = None
+    shares: Array | None = None
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -83,8 +86,8 @@ class Sample:
 
     def take(self, rows: Array) -> "Sample":
         """Return the given rows."""
-        extra = None if self.extra is None else self.extra[rows]
-        return Sample(self.schema, self.X[rows], self.y[rows], self.weights[rows], extra)
+        extra, shares = (None if each is None else each[rows] for each in (self.extra, self.shares))
+        return Sample(self.schema, self.X[rows], self.y[rows], self.weights[rows], extra, shares)
 
     def shuffled_by_class(self, seed: int) -> Array:
         """Return the labelled rows, class by class, so that every nth makes a stratified fold."""

@@ -54,6 +54,12 @@ def tolerance(g: Grower, score: float) -> float:
 
 
 @inline
+def is_gainless(g: Grower, best: Any) -> Any:
+    null = best.null_cut_score
+    return abs(best.cut_score - null) <= max(g.desk.tolerance, tie_margin(null, null))
+
+
+@inline
 def score_cuts(g: Grower, first: int, last: int) -> None:
     ask(g, SCORE_CUTS, first, last, 0)
 

@@ -73,13 +73,14 @@ def _open(g: Grower, at: int) -> None:
     if not may_split(g, node) or node.weight < LIGHTEST_SPLIT or _is_pure(g, node):
         return
     load_rows(g, node, True)
-    if (chosen := search(g, node)) < 0:
+    chosen = search(g, node)
+    if chosen < 0:
         return
     best, scale = (
         g.desk.candidates[chosen],
         g.search.magnification if criterion.like_variance else 1.0,
     )
-    if abs(best.cut_score - best.null_cut_score) > g.desk.tolerance:
+    if not ask.is_gainless(g, best):
         node.gain = _gain(g, best) / scale / scale
     elif g.rules.split_at_zero_gain:
         node.gain = 0.0

@@ -113,12 +113,13 @@ class Job:
             level = y[:, 0] - np.clip(0, y[:, 0].min(), y[:, 0].max())
             statistics = np.column_stack([statistics, np.ones(len(y)), level])
             centred = np.append(centred, [False, not classify])
+        shares = self.sample.shares
         training = Training(
             labels=np.ascontiguousarray(labels),
             y=nothing if classify else np.ascontiguousarray(y),
             statistics=statistics,
             centred=centred,
-            weights=np.ascontiguousarray(self.weights),
+            weights=self.weights if shares is None else self.weights / self._learned(shares),
             targets=own if by_rows else nothing,
             n_one_hot=n_one_hot,
             class_counts=class_counts,

@@ -38,7 +38,7 @@ def measure_parent(g: Grower, n_placed: int) -> None:
         elif criterion.measures_null:
             combine(desk.total, -0.5, desk.total, desk.left[0], g.search.width)
             desk.null_cut_score = _null(g, SCORE_CUTS, 0, 1, desk.scores)
-        noise = SCORE_NOISE * typical + ROUNDING * abs(desk.null_cut_score)
+        noise = SCORE_NOISE * typical
     desk.tolerance = max(desk.tolerance, noise)
 
 

@@ -11,10 +11,9 @@ import numpy as np
 from treekit.data.arrays import Array, read_only
 from treekit.data.sample import Sample
 from treekit.engine.arrivals import Arrivals
-from treekit.engine.ask import VETOED
-from treekit.engine.criterion import overrides
 from treekit.engine.job import Job
-from treekit.splitters.base import ImpuritySplitter, RowSplitter, Splitter, gain_of
+from treekit.splitters.base import VETOED, ImpuritySplitter, RowSplitter, Splitter, overrides
+from treekit.splitters.gains import gain_of, gain_of_cut
 from treekit.tree.nodes import BLEND, Nodes
 from treekit.tree.tree import Tree
 
@@ -173,7 +172,7 @@ def _gain_of_rows(splitter: RowSplitter, branches: list[tuple[Array, Array]]) ->
     targets, weights = (read_only(np.concatenate(each)) for each in zip(*branches, strict=True))
     gain, start, shares = 0.0, 0, weights / weights.sum()
     for first, _ in branches[:-1]:
-        score = splitter.score_cuts(targets[start:], weights[start:])[len(first) - 1]
+        score = gain_of_cut(splitter, targets[start:], weights[start:], len(first))
         if score < VETOED:
             return float(score)
         gain, start = gain + score * shares[start:].sum(), start + len(first)

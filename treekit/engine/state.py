@@ -62,7 +62,6 @@ class Rules(Struct):
     min_weight_branch: float  # of at least two branches
     scale_min_weight: bool
     n_classes: int  # those that occur in training
-    lightest_row: float
     min_fraction: float = 0.0  # of rows, in at least two branches, whatever those rows weigh
     min_decrease: float  # of gain times weight
     split_at_zero_gain: bool

@@ -8,6 +8,7 @@ import numpy as np
 from treekit.data.arrays import Array
 from treekit.data.sample import Sample
 from treekit.engine import hooks
+from treekit.engine.ask import is_gainless
 from treekit.engine.harvest import thresholds
 from treekit.engine.job import Job
 from treekit.engine.referee import Disagreement
@@ -63,8 +64,7 @@ class Surveyor:
             candidates = [hooks.candidate(grower.desk, index) for index in found]
             winner = int(root.feature) if root.n_branches else None
             records = grower.desk.candidates[: len(candidates)]
-            gains = np.abs(records["cut_score"] - records["null_cut_score"])
-            gainless = records["feature"][gains <= grower.desk.tolerance].tolist()
+            gainless = [int(each.feature) for each in records if is_gainless(grower, each)]
             return Survey(candidates, _splits(job, grower), winner, gainless)
 
 

@@ -95,7 +95,8 @@ def _allowed_cuts(g: Grower, run: Run, least_weight: float, earliest: int) -> tu
     if least_weight > 0:
         first = max(first, _walk(g, run, 1, g.search.weights, least_weight - run.weight_before))
         last = min(last, _walk(g, run, -1, g.search.weights, least_weight - run.weight_after))
-    if (least := g.rules.min_fraction) > 0:
+    least = g.rules.min_fraction
+    if least > 0:
         first = max(first, _walk(g, run, 1, g.search.fractions, least - run.fraction_before))
         last = min(last, _walk(g, run, -1, g.search.fractions, least - run.fraction_after))
     while run.start < first < min(run.stop, last + 1) and _tied(g, first):

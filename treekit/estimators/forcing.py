@@ -31,9 +31,10 @@ def rows_at(tree: Tree, node: int, sample: Sample) -> Sample:
     rows, shares = Arrivals.of(tree.nodes, sample.X).at(tree.nodes, tree[node].id)
     if not sample.labelled[rows].any():
         raise ValueError(f"None of these rows reaches node {node}. Pass the training rows.")
-    y, weights = np.full(sample.y.shape, np.nan), sample.weights.copy()
-    y[rows], weights[rows] = sample.y[rows], weights[rows] * shares
-    return attrs.evolve(sample, y=y, weights=weights)
+    y, here = np.full(sample.y.shape, np.nan), np.ones(len(sample))
+    y[rows], here[rows] = sample.y[rows], shares
+    in_all = here if sample.shares is None else here * sample.shares
+    return attrs.evolve(sample, y=y, weights=sample.weights * here, shares=in_all)
 
 
 def stump(

@@ -170,7 +170,6 @@ max_leaf_nodes, min_impurity_decrease, ccp_alpha, random_state
             min_weight_branch=float(self.min_branch_weight * SLACK),
             scale_min_weight=bool(self.scale_min_branch_weight),
             n_classes=int(np.count_nonzero(np.bincount(labels.astype(np.int64)))),
-            lightest_row=float(weights.min() * SLACK),
             min_decrease=float(self.min_impurity_decrease * weight * SLACK),
             split_at_zero_gain=bool(self.split_at_zero_gain),
             observed_thresholds=self.thresholds == "observed",

@@ -35,14 +35,14 @@ class ID3Classifier(TreeClassifier):
 class C45Classifier(TreeClassifier):
     """Quinlan's C4.5, as Weka's J48 grows and prunes it. ``pruner=None`` is J48's ``-U``.
 
-    Its criterion is gain ratio with two more rules, the threshold penalty and that for features
-    of many values. So another `splitter`, even a plain ``"gain_ratio"``, also drops those rules.
+    Its criterion is gain ratio with a penalty on thresholds. So another `splitter`, even a plain
+    ``"gain_ratio"``, also drops the penalty.
 
     Weights are counts here: `min_branch_weight`, the threshold penalty and the pruning all
     change if the weights are scaled up. Weights that average less than 1 are scaled to average 1.
     """
 
-    splitter: Any = "gain_ratio:mdl_penalty=True,many_valued=0.3"
+    splitter: Any = "gain_ratio:mdl_penalty=True"
     branching: str = "multiway"
     missing: str = "fractional"
     pruner: Any = "error_based"

@@ -1,7 +1,6 @@
 """The interfaces that a criterion implements."""
 
 import abc
-import contextlib
 import copy
 import inspect
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekit.data.arrays import Array, read_only
+from treekit.data.arrays import Array
 from treekit.splitters.source import remember_sources
 
 TIE = 1e-11  # gains that agree to this many parts are tied, and the first candidate wins
@@ -194,16 +193,6 @@ def cuts_by_impurity(splitter: Splitter) -> bool:
     """Whether `cut_score` is the decrease in an impurity."""
     name = "cut_score" if overrides(splitter, Splitter, "cut_score") else "score"
     return inspect.getattr_static(splitter, name) is ImpuritySplitter.score
-
-
-def gain_of(splitter: Splitter, table: Array) -> float:
-    """Return by how much a table's `cut_score` exceeds that of a split that separates nothing."""
-    null_score = 0.0 if cuts_by_impurity(splitter) else splitter.null_score
-    if null_score is None:
-        with contextlib.suppress(Exception):  # no real split need look like this one
-            null_score = splitter.cut_score(read_only(np.tile(table.sum(axis=0) / 2, (2, 1))))
-    usable = null_score is not None and VETOED < null_score < np.inf
-    return float(splitter.cut_score(read_only(table)) - (null_score if usable else 0.0))  # type: ignore[operator]
 
 
 class ImpuritySplitter(Splitter):

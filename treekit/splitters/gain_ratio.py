@@ -1,6 +1,5 @@
 """Gain ratio, with the rules for choosing a feature that C4.5 adds to it."""
 
-import math
 from collections.abc import Sequence
 
 import attrs
@@ -15,8 +14,8 @@ from treekit.splitters.information_gain import InformationGain, entropy
 class GainRatio(InformationGain):
     """Information gain, divided by the entropy of the branches' sizes.
 
-    The defaults are Quinlan's of 1986, and never stop growth. `C45Classifier` uses
-    ``GainRatio(mdl_penalty=True, many_valued=0.3)``, and either of those can.
+    By default it never stops growth, as in Quinlan (1986). `C45Classifier` uses
+    ``GainRatio(mdl_penalty=True)``, which can.
 
     Parameters
     ----------
@@ -28,8 +27,8 @@ class GainRatio(InformationGain):
         high ratio and next to no gain.
     many_valued
         Leave out of that average any feature with this many categories per training row, or
-        more. A node at which only such features can split stays a leaf, unless the table has no
-        other kind. ``math.inf`` leaves none out.
+        more. ``math.inf`` leaves none out. If no other feature can split a node, they are all
+        taken; but with the penalty it stays a leaf, as in C4.5, unless the table has no other kind.
 
     References
     ----------
@@ -40,7 +39,7 @@ class GainRatio(InformationGain):
 
     mdl_penalty: bool = False
     average_gain: bool = True
-    many_valued: float = math.inf
+    many_valued: float = 0.3
 
     concave = True
     null_score = 0.0
@@ -84,7 +83,7 @@ class GainRatio(InformationGain):
         return not penalised or self.gain(candidate) > candidate.tolerance
 
     def least_gain(self, candidates: Sequence[Candidate]) -> float:
-        """Return the average gain, less C4.5's slack; infinite if there is none to average."""
+        """Return the average gain, less C4.5's slack."""
         total, count = 0.0, 0
         for each in candidates:
             many = self.many_valued * each.n_training_rows - 1e-6
@@ -92,4 +91,6 @@ class GainRatio(InformationGain):
             if ordinary and self.is_worthwhile(each):
                 total += self.gain(each)
                 count += 1
-        return total / count - 1e-3 if count else np.inf
+        if count == 0:
+            return np.inf if self.mdl_penalty else -np.inf
+        return total / count - 1e-3

@@ -10,12 +10,14 @@ import numpy as np
 from sklearn.tree import BaseDecisionTree
 
 from treekit.data.arrays import Array
+from treekit.data.sample import Sample
 from treekit.engine.survey import Surveyor
 from treekit.study.document import Block, Document, Picture, counted
 from treekit.study.paths import children_of, describe_place, describe_split, same_split
 from treekit.study.replay import Replay
 from treekit.study.tables import Table
 from treekit.tree.node import Node
+from treekit.tree.rows import check_labels
 from treekit.tree.split import legible
 from treekit.tree.tree import Tree
 from treekit.visitors.drawing import shapes
@@ -53,6 +55,8 @@ def diff(
     answers = a.predict(X), b.predict(X)
     if y is not None and len(y) != len(answers[0]):
         raise ValueError(f"X has {len(answers[0])} rows, but y has {len(y)}; they must agree.")
+    if y is not None and a.schema.targets == b.schema.targets:
+        check_labels(Sample.encode(a.schema, X, y), y)
     truth = None if y is None else np.reshape(np.asarray(y), answers[0].shape)
     return attrs.evolve(found, answers=answers, truth=truth)
 
@@ -199,8 +203,11 @@ def disagreement(
     if by not in ("split", "feature"):
         raise ValueError(f"by must be 'split' or 'feature', not {by!r}.")
     replay = Replay.of(model, X, y, sample_weight, extra)
-    rules = attrs.evolve(replay.rules, observed_thresholds=False)  # which only rename the cuts
-    surveyors = [Surveyor(replay.sample, replay.splitter(s), rules) for s in (None, splitter)]
+    surveyors = []
+    for criterion in map(replay.splitter, (None, splitter)):
+        own = replay.under(criterion)
+        rules = attrs.evolve(own.rules, observed_thresholds=False)  # which only rename the cuts
+        surveyors.append(Surveyor(own.sample, criterion, rules))
 
     def differs(node: Node) -> bool:
         rows = replay.rows_at(node)

@@ -53,7 +53,7 @@ def explain(
     at = replay.tree[node.id if isinstance(node, Node) else node]
     own = hold(replay, at, replay.splitter())
     given = [splitters] if isinstance(splitters, str | Splitter) else list(splitters or ())
-    contests = [hold(replay, at, replay.splitter(each)) for each in given] or [own]
+    contests = [hold(replay.under(s), at, s) for s in map(replay.splitter, given)] or [own]
     kinds = [type(contest.splitter).__name__ for contest in contests]
     named = {
         kind if kinds.count(kind) == 1 else repr(contest.splitter): contest

@@ -13,7 +13,7 @@ from treekit.engine.state import Rules
 from treekit.estimators.base import TreeEstimator
 from treekit.splitters.base import Splitter
 from treekit.tree.node import Node
-from treekit.tree.rows import check_labels
+from treekit.tree.rows import check_labels, rescaled
 from treekit.tree.tree import Tree
 
 
@@ -67,6 +67,11 @@ class Replay:
         model = self.model if given is None else clone(self.model).set_params(splitter=given)
         splitter: Splitter = model._part("splitter")
         return splitter
+
+    def under(self, splitter: Splitter) -> "Replay":
+        """Return this replay with the weights that a fit by another criterion would have."""
+        sample = rescaled(self.sample, splitter.weights_are_counts)
+        return self if sample is self.sample else Replay(self.model, sample)
 
     def unpruned(self) -> Tree:
         """Return the tree as it was before pruning."""

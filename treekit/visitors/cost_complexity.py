@@ -105,7 +105,6 @@ class CostComplexityPruner(BulkPruner):
         saved = nodes.gain * nodes.weight
         if self.cost == "error":
             saved = (tree.errors - nodes.sum_children(tree.errors[:, None])[:, 0]) * ~nodes.is_leaf
-        if nodes.counts.size:
             saved = np.where(np.abs(saved) < 1e-13 * nodes.weight, 0.0, saved)  # rounding noise
         return np.asarray(saved / nodes.weight[0])
 
