@@ -91,6 +91,8 @@ def test_raising_scores_only_the_splits_whose_rows_moved():
     tables = []
 
     class Watched(Gini):
+        null_score = 0.0
+
         def cut_score(self, table):
             tables.append(table.tolist())
             return self.score(table)

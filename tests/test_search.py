@@ -204,7 +204,9 @@ def test_monotone_rescaling_does_not_change_the_partition(data, scale):
 
 @given(st.data(), st.sampled_from([ID3Classifier, CARTClassifier, CARTRegressor]))
 def test_whole_weights_equal_repeated_rows(draws, estimator):
-    data = draws.draw(datasets(regression=estimator is CARTRegressor, missing=True))
+    """Shared-out rows are the exception: a branch needs a whole row, whatever that weighs."""
+    gaps = estimator is not ID3Classifier
+    data = draws.draw(datasets(regression=estimator is CARTRegressor, missing=gaps))
     times = draws.draw(st.lists(st.integers(0, 3), min_size=len(data.y), max_size=len(data.y)))
     times[0] = 1
     X = {name: np.repeat(np.array(c, object), times) for name, c in data.X.items()}

@@ -1,5 +1,6 @@
 """Fit a generated criterion compiled and as plain Python, and say how the trees differ."""
 
+import contextlib
 import tempfile
 import warnings
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import treekit
 from tests.fuzzing.grammar import ROW_HOOKS
 from treekit.engine import binding
+from treekit.engine.referee import replaying_every
 
 N_ROWS = 40
 TOLERANCE = 1e-9
@@ -20,11 +22,23 @@ def plain():
     return treekit.compilation("never")
 
 
-def compiled():
-    return treekit.compilation("always")
+@contextlib.contextmanager
+def _replaying_every(calls):
+    with replaying_every(calls), treekit.compilation("always"):
+        yield
 
 
-VARIANTS = [compiled]  # each must do what `plain` does
+def unchecked():
+    """No replay comes to the compiler's rescue."""
+    return _replaying_every(2**60)
+
+
+def replayed():
+    """A wrong answer shows even if it changes no tree."""
+    return _replaying_every(1)
+
+
+VARIANTS = [unchecked, replayed]  # each must do what `plain` does
 
 
 @attrs.define
@@ -45,7 +59,7 @@ def judge(example):
             for variant in VARIANTS:
                 found, slow = _fit(variant, model, X, y, weights)
                 verdict.compiled &= not slow
-                if text := difference(expected, found):
+                if text := difference(expected, found) or (binding.DISAGREES in slow and slow):
                     verdict.differences.append(f"{variant.__name__}, at {size} counts: {text}")
     return verdict
 
@@ -81,7 +95,7 @@ def _problem(example):
 
 
 def _fit(mode, model, X, y, weights):
-    """Return the tree or the exception, and whether some hook stayed Python."""
+    """Return the tree or the exception, and why any hook stayed Python."""
     with mock.patch.object(binding, "LARGE", 0), warnings.catch_warnings(record=True) as seen:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", treekit.SlowCriterionWarning)
@@ -90,7 +104,7 @@ def _fit(mode, model, X, y, weights):
                 outcome = model.fit(X, y, sample_weight=weights).tree_
         except Exception as error:
             outcome = error
-    return outcome, any(each.category is treekit.SlowCriterionWarning for each in seen)
+    return outcome, " ".join(str(each.message) for each in seen)
 
 
 def difference(expected, found):

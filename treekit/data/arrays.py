@@ -17,7 +17,9 @@ def read_only(array: Array) -> Array:
 
 def offsets_of(lengths: Array) -> Array:
     """Return where runs of these lengths start when laid end to end, and where the last ends."""
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    offsets[1:] = lengths.cumsum()
+    return offsets
 
 
 def ranges(starts: Array, lengths: Array) -> Array:

@@ -1,7 +1,6 @@
 """Bind a splitter to the hooks that a fit needs, and compile those that can be."""
 
 import collections
-import inspect
 import warnings
 from collections.abc import Hashable
 
@@ -13,7 +12,7 @@ from treekit.engine.compiler.translate import CompiledHook, pack_fields
 from treekit.engine.hooks import CHOOSE, FIND_VALUE, SCORE_CUTS, SCORE_TABLE
 from treekit.engine.state import Desk
 from treekit.engine.structs import Packed, pack
-from treekit.splitters.base import RowSplitter, Splitter, cuts_by_impurity, overrides
+from treekit.splitters.base import RowSplitter, Splitter, cuts_by_impurity, member_of, overrides
 
 LARGE = 20_000  # cells of data, from which a criterion that stays Python earns a warning
 DISAGREES = (
@@ -58,7 +57,7 @@ class Binding:
         self.splitter, self.desk, self.n_cells = splitter, desk, n_cells
         self.by_rows = isinstance(splitter, RowSplitter)
         self.by_impurity = cuts_by_impurity(splitter)
-        cut, score = (inspect.getattr_static(splitter, name) for name in ("cut_score", "score"))
+        cut, score = (member_of(splitter, name) for name in ("cut_score", "score"))
         self.own_score = cut not in (Splitter.cut_score, score) and not self.by_rows
         width = desk.tables.shape[1]
         self.plain = len(desk.outputs) == 2 and width == len(desk.total)

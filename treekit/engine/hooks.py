@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from treekit.data.arrays import Array
-from treekit.engine.intrinsics import as_sequence, lend, room_for, table_in
+from treekit.engine.intrinsics import as_sequence, attempt, lend, room_for, table_in
 from treekit.engine.state import Desk
 from treekit.splitters.base import Candidate
 
@@ -36,6 +36,7 @@ def cut_hook(by_impurity: bool, fixed_width: int) -> Hook:
         left = table_in(left, len(left), fixed_width or left.shape[1])
         n_outputs = 1 if fixed_width else len(desk.outputs) - 1
         impurity, share = desk.impurity if first < last else 0.0, 1.0 / n_outputs
+        failed = False
         for output in range(n_outputs):
             start = 0 if fixed_width else desk.outputs[output]
             width = fixed_width or desk.outputs[output + 1] - start
@@ -48,16 +49,17 @@ def cut_hook(by_impurity: bool, fixed_width: int) -> Hook:
                 for column in range(width):
                     table[0, column] = count = left[cut, start + column]
                     table[1, column] = total[start + column] - count
-                score, mass = measure(splitter, lend(table))
+                (score, mass), raised = attempt(measure, splitter, lend(table))
+                failed |= raised
                 scores[cut] = (scores[cut] if output else impurity) + share * score
                 masses[cut] = (masses[cut] if output else 0.0) + share * mass
-        return 0
+        return FAILED if failed else 0
 
     return score_cuts
 
 
 def _cut_score(splitter: Any, table: Array) -> Any:
-    return splitter.cut_score(table), 0.0
+    return 1.0 * splitter.cut_score(table), 0.0
 
 
 def _remaining_impurity(splitter: Any, table: Array) -> Any:
@@ -98,9 +100,14 @@ def score_rows(desk: Desk, splitter: Any, n_rows: int, _: int, __: int) -> int:
 
 
 def choose(desk: Desk, splitter: Any, n_candidates: int, _: int, __: int) -> int:
-    """Return the feature that the splitter chooses."""
+    """Return the position of the candidate that the splitter chooses."""
     choice = splitter.choose([candidate(desk, index) for index in range(n_candidates)])
-    return NO_CHOICE if choice is None else int(choice.feature)
+    if choice is None:
+        return NO_CHOICE
+    for index in range(n_candidates):
+        if desk.candidates[index].feature == choice.feature:
+            return index
+    raise ValueError
 
 
 def candidate(desk: Desk, index: int) -> Candidate:

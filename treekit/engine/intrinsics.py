@@ -113,6 +113,30 @@ def _as_sequence(numbers: Any) -> Any:
     )
 
 
+def _emit_attempt(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    measure, *kinds = signature.args
+    code = measure.dispatcher.overloads[tuple(kinds)]
+    context.add_linking_libs([code.library])
+    status, pair = context.call_internal_no_propagate(
+        builder, code.fndesc, code.signature, values[1:]
+    )
+    return context.make_tuple(builder, signature.return_type, [pair, status.is_error])
+
+
+def _attempt_type(measure: Any, splitter: Any, table: Any) -> Any:
+    pair = measure.get_call_type(measure.dispatcher.typingctx, (splitter, table), {}).return_type
+    return types.Tuple([pair, types.boolean])
+
+
+@compiles_to(_attempt_type, _emit_attempt)
+def attempt(measure: Any, splitter: Any, table: Array) -> Any:
+    """Return what `measure` does, and False. If it raises in compiled code, zeros and True.
+
+    A loop of attempts has no early exit, and so can be vectorised.
+    """
+    return measure(splitter, table), False
+
+
 def _emit_element(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.args[0]
     if not isinstance(kind, types.Array):

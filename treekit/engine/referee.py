@@ -5,10 +5,12 @@ replays the first calls of a fit and ever fewer of the later ones. One disagreem
 which then starts again with no compiled hooks.
 """
 
+import contextlib
+import contextvars
 import ctypes
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
@@ -22,11 +24,23 @@ from treekit.engine.structs import refresh
 from treekit.splitters.base import VETOED
 
 C_HOOK = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
-FIRST_REPLAYS = 20  # the calls of a criterion's first fit that are all replayed
-THINNING = 1.4  # after those, each gap between replays is this much longer than the last
+FIRST_REPLAYS = 16  # the calls of a criterion's first fit that are all replayed
+LONGEST_GAP = 30_000  # after those, the gaps between replays double until they are this long
 REPLAYED_ROWS = 48  # Python is slow over rows, so a replay takes this many, or 1 in 500
 MAX_FAILURES = 1000  # a compiled hook that raises leaks its arrays, and so may not go on for ever
 AGREEMENT = 1e-9  # answers may differ by this share of the largest
+
+_fixed_gap = contextvars.ContextVar[int]("gap between replays", default=0)
+
+
+@contextlib.contextmanager
+def replaying_every(n_calls: int) -> Iterator[None]:
+    """Replay at a fixed rate within a ``with`` block, so as to test the compiler."""
+    token = _fixed_gap.set(n_calls)
+    try:
+        yield
+    finally:
+        _fixed_gap.reset(token)
 
 
 class Disagreement(Exception):
@@ -37,7 +51,7 @@ class Referee:
     """Stands between the engine and the hooks of one `Binding`, for one fit."""
 
     def __init__(self, binding: Binding) -> None:
-        self.binding = binding
+        self.binding, self._fixed_gap = binding, _fixed_gap.get()
         self.stopped = np.zeros(1, np.int64)
         self.error: BaseException | None = None
         self._n_replays, self._n_failures, self._largest = [0] * 4, [0] * 4, [0.0] * 4
@@ -69,9 +83,10 @@ class Referee:
 
     def _gap(self, which: int) -> int:
         """Return the number of calls until the next replay. Each fit earns a criterion trust."""
-        trust = self.binding.n_fits**2
+        trust = self.binding.n_fits**4
         late = self._n_replays[which] - FIRST_REPLAYS // trust
-        return 1 if late < 0 else int(min(trust * THINNING**late, 2**60))
+        gap: int = 1 if late < 0 else min(trust * 2 ** min(late, 32), LONGEST_GAP)
+        return self._fixed_gap or gap
 
     def _serve(self, desk: Desk, address: int) -> int:
         try:

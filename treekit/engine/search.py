@@ -63,11 +63,7 @@ def search(g: Grower, node: Any) -> int:
     if s.n_candidates == 0 or g.criterion.best_score_wins:  # then each has beaten those before it
         return s.n_candidates - 1
     _level_ties(g)
-    feature = ask.ask(g, CHOOSE, s.n_candidates, 0, 0)
-    for index in range(s.n_candidates):
-        if desk.candidates[index].feature == feature:
-            return index
-    return -1
+    return ask.ask(g, CHOOSE, s.n_candidates, 0, 0)  # type: ignore[no-any-return]
 
 
 @kernel

@@ -14,7 +14,7 @@ from treekit.data.arrays import Array, offsets_of, read_only
 from treekit.data.schema import Schema
 from treekit.engine.jit import Program, inline, kernel
 from treekit.engine.matrix import cell, matrix_of
-from treekit.engine.structs import Struct, run
+from treekit.engine.structs import Struct, runner
 from treekit.engine.words import MAGNITUDE, MISSING, is_constant, pair, slot, sort_range, sortable
 
 INFINITY = 0x7FF0_0000_0000_0000  # as bits; any greater magnitude is a NaN
@@ -143,15 +143,15 @@ def root_block(
         keeps_zeros = (np.count_nonzero(some, axis=0) > len(some) / 2) & (schema.n_categories == 0)
     flags = keeps_zeros, bits_cut, infinite, incomplete
     s = Sorter(words, rows, starts, ends, schema.n_categories, *flags, n_rows.bit_length())
-    values = tuple(matrix_of(X))
+    run, values = runner(s, compiled), tuple(matrix_of(X))
     bits = (read_only(values[0].view(np.int64)), *values[1:])  # type: ignore[attr-defined]
 
     def sort_columns(first: int) -> None:
         last = min(first + per_task, n_columns)
-        run(FILL, compiled, s, bits, first, last)
+        run(FILL, bits, first, last)
         for start, end in zip(starts[first:last].tolist(), ends[first:last].tolist(), strict=True):
             words[start + 1 : end].sort()
-        run(RANK, compiled, s, bits, values, first, last)
+        run(RANK, bits, values, first, last)
 
     n_tasks = min(-(-n_rows * n_columns // CELLS_PER_TASK), n_columns) if dense else 1
     per_task = -(-n_columns // n_tasks)
@@ -161,7 +161,7 @@ def root_block(
             f"Column {schema.features[np.argmax(infinite)].name!r} contains infinity. Replace it "
             "by a large number, or by NaN if the value is missing."
         )
-    return words, int(run(CLOSE_GAPS, compiled, s)), bool(incomplete.any())
+    return words, int(run(CLOSE_GAPS)), bool(incomplete.any())
 
 
 def close_gaps(s: Sorter) -> int:

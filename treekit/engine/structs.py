@@ -9,7 +9,7 @@ import functools
 import hashlib
 import operator
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import attrs
@@ -63,14 +63,20 @@ class Packed:
     def __init__(self, values: Iterable[Any], numba_type: Any = None) -> None:
         self.values, self._numba_type_ = list(values), numba_type
         words: list[Any] = []
+        formats = []
         for value in self.values:
             if isinstance(value, np.ndarray):
                 assert value.flags.c_contiguous
                 words += (value.ctypes.data, *value.shape)
+                formats.append("q" * (1 + value.ndim))
+            elif isinstance(value, Packed):
+                words += value.words
+                formats.append(value.format)
             else:
-                words += value.words if isinstance(value, Packed) else [value]
+                words.append(value)
+                formats.append("d" if isinstance(value, float) else "q")
         self.words: list[Any] = words
-        self.format = "".join(["d" if isinstance(word, float) else "q" for word in words])
+        self.format: str = "".join(formats)
         self.memory = ctypes.create_string_buffer(struct.pack(self.format, *words))
         self.address = ctypes.addressof(self.memory)
 
@@ -91,6 +97,14 @@ def pack(record: Struct) -> Packed:
             forms.append(types.int64)  # an address
         values.append(value)
     return Packed(values, _struct_type(cls, tuple(forms)))
+
+
+def runner(record: Struct, compiled: bool) -> Callable[..., Any]:
+    """Return a quicker `run` for programs that write only to the struct's arrays."""
+    if not compiled:
+        return lambda program, *arguments: run(program, False, record, *arguments)
+    packed = pack(record)
+    return lambda program, *arguments: program.compiled(packed, *arguments)
 
 
 def run(program: Program, compiled: bool, record: Struct, *arguments: Any) -> Any:

@@ -169,9 +169,17 @@ class Splitter(abc.ABC):
         return f"{type(self).__name__}({fields})"
 
 
+def member_of(splitter: Splitter | type, name: str) -> Any:
+    """Return a member as it was defined, and not bound: a quick `inspect.getattr_static`."""
+    owners = splitter.__mro__ if isinstance(splitter, type) else (splitter, *type(splitter).__mro__)
+    for owner in owners:
+        if name in getattr(owner, "__dict__", ()):
+            return vars(owner)[name]
+    return None
+
+
 def overrides(splitter: Splitter | type, base: type, *members: str) -> bool:
-    find = inspect.getattr_static
-    return any(find(splitter, member) is not find(base, member) for member in members)
+    return any(member_of(splitter, name) is not member_of(base, name) for name in members)
 
 
 def _formula(cls: type) -> set[str]:
@@ -192,7 +200,7 @@ def copy_of(splitter: Splitter) -> Splitter:
 def cuts_by_impurity(splitter: Splitter) -> bool:
     """Whether `cut_score` is the decrease in an impurity."""
     name = "cut_score" if overrides(splitter, Splitter, "cut_score") else "score"
-    return inspect.getattr_static(splitter, name) is ImpuritySplitter.score
+    return member_of(splitter, name) is ImpuritySplitter.score
 
 
 class ImpuritySplitter(Splitter):

@@ -15,7 +15,14 @@ from numba.core.dispatcher import Dispatcher
 
 from treekit.engine.compiler.loops import SELECT, UPDATE, Formula, Loop
 from treekit.engine.compiler.operations import Attribute, Constant, Resolved, StaticType, resolve
-from treekit.engine.compiler.spelling import assign, call, is_copy, is_expression, reads, statements
+from treekit.engine.compiler.statements import (
+    assign,
+    call,
+    is_copy,
+    is_expression,
+    reads,
+    statements,
+)
 from treekit.engine.intrinsics import room_for
 
 ROOM = 64  # the numbers in a result that is kept on the stack
@@ -126,10 +133,8 @@ class _Fuser:
         graph = analysis.compute_cfg_from_blocks(self.blocks)
         repeated = {label for loop in graph.loops().values() for label in loop.body}
         # An array may live on the stack if it is made once, and cannot outlive the call.
-        ways_out = [
-            self.state.return_type,
-            *(a for a in self.state.args if isinstance(a, types.List)),
-        ]
+        given = [part for each in self.state.args for part in _parts(each)]
+        ways_out = [self.state.return_type, *(p for p in given if isinstance(p, types.List))]
         contained = not any(map(_holds_an_array, ways_out))
         for label, block in self.blocks.items():
             body, block.body = block.body, []

@@ -14,7 +14,7 @@ import numpy as np
 from numba.core import types
 
 from treekit.engine.compiler.kinds import DTYPES
-from treekit.engine.compiler.support import OPTIONS, as_array, helper
+from treekit.engine.compiler.support import OPTIONS, as_array, finite, helper
 from treekit.engine.intrinsics import add_in_any_order, log2, select, table_in
 
 SELECT = "select"  # as a function: ``array[mask]``
@@ -51,7 +51,10 @@ _ELEMENTS: dict[Any, str] = {
     np.where: "select({} != 0, {}, {})",
     np.clip: "np.minimum(np.maximum({}, {}), {})",
     np.nan_to_num: "np.minimum(np.maximum(select({0} == {0}, {0}, 0.0), -LARGEST), LARGEST)",
+    np.round: "round_to({}, {})",
     np.power: "power({}, {})",
+    np.floor_divide: "np.floor_divide(finite({}), finite({}))",
+    np.remainder: "np.remainder(finite({}), finite({}))",
 }
 _QUICKER: dict[Any, str] = {np.log2: "log2({})", np.log: f"log2({{}}) * {math.log(2)}"}
 _WHOLE = np.power, INT
@@ -282,15 +285,32 @@ def power(base: Any, exponent: Any) -> Any:
 
 
 @helper
+def round_to(number: float, places: float) -> Any:
+    if not 0 <= places <= 15:
+        raise ValueError
+    return np.rint(number * 10.0**places) / 10.0**places
+
+
+@helper
 def whole_power(base: Any, exponent: Any) -> Any:
-    if exponent < 0:
+    if not 0 <= exponent <= 64:
         raise ValueError
     return np.power(base, exponent)
 
 
 @functools.cache
 def _define(source: str) -> Any:
-    helpers = (as_array, add_in_any_order, log2, power, whole_power, select, table_in)
+    helpers = (
+        as_array,
+        add_in_any_order,
+        finite,
+        log2,
+        power,
+        round_to,
+        whole_power,
+        select,
+        table_in,
+    )
     scope = {each.__name__: each for each in helpers}
     scope |= {"__name__": __name__, "np": np, "LARGEST": np.finfo(float).max}
     exec(source, scope)

@@ -129,13 +129,14 @@ def resolve(
         for entry in ENTRIES.get(operation, ()) if isinstance(operation, Hashable) else ():
             if found := _match(entry, attempt, keywords):
                 return found
-    if operation in IN_PLACE and kind_of(certain[0]).split()[0] not in ("vector", "matrix", "list"):
+    if operation in IN_PLACE and kind_of(certain[0]).split()[0] not in MUTABLE:
         return resolve(IN_PLACE[operation], arguments, keywords)
     kinds = ", ".join(map(kind_of, [*given.values(), *keywords.values()]))
     raise errors.TypingError(f"{getattr(operation, '__name__', operation)} of ({kinds}) {UNLISTED}")
 
 
 UNLISTED = "is not among the operations that compile"
+MUTABLE = "vector", "matrix", "list", "frozen"
 IN_PLACE = {
     getattr(operator, f"i{name.rstrip('_')}"): getattr(operator, name)
     for name in [
@@ -177,7 +178,7 @@ def _member(operation: str, arguments: list[Any], keywords: dict[str, Any]) -> R
         return Resolved(Constant(as_constant(member)), {})
     if binding == "constant" and callable(member):
         return resolve(member, arguments, keywords, skip=1)
-    raise errors.TypingError(f"{operation} {UNLISTED}")
+    raise errors.TypingError(f"This use of {name} {UNLISTED}")
 
 
 def _match(entry: Entry, given: dict[int | str, Any], keywords: dict[str, Any]) -> Resolved | None:

@@ -16,6 +16,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numba.core.dispatcher import Dispatcher
 
 from treekit.engine.compiler.bytecode import read_code
 from treekit.engine.compiler.idioms import super_name
@@ -104,7 +105,7 @@ class Outline:
         instance.examined |= names
         this, cls = instance.value, type(instance.value)
         if cls.__getattribute__ is not object.__getattribute__:
-            return
+            return self._note("intercepted")
         members = {name: m for base in cls.__mro__[-2::-1] for name, m in vars(base).items()}
         own = getattr(this, "__dict__", {})
         for name in sorted(names & (members.keys() | own.keys())):
@@ -140,8 +141,6 @@ class Outline:
             self._note("again", list(self.routines.values()).index(known))
             return known
         code, trusted = read_code(function.__code__), is_engine(function)
-        if code.has_effects or function.__code__.co_kwonlyargcount:
-            return self._opaque()
         routine = self.routines[function, owner] = Routine(function, owner)
         self._note(code.digest, len(function.__defaults__ or ()))
         routine.defaults = [self._value(each, code.names) for each in function.__defaults__ or ()]
@@ -171,6 +170,7 @@ class Outline:
 
     def _value(self, value: Any, names: tuple[str, ...]) -> Any:
         """Return what compiled code may use in place of `value`, of which it may read `names`."""
+        value = value.py_func if isinstance(value, Dispatcher) else value
         if (numbers := _numbers(value)) is not None:
             self._note(
                 type(numbers).__name__, hashlib.sha256(repr(_contents(numbers)).encode()).digest()

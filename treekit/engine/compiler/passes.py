@@ -12,7 +12,7 @@ from numba.core import typed_passes, untyped_passes
 from numba.core.compiler import DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 
-from treekit.engine.compiler import fuse, spelling
+from treekit.engine.compiler import flow, fuse, refusals, spelling
 from treekit.engine.pipelines import FRAGMENT
 
 
@@ -33,15 +33,16 @@ def _as_pass(step: Callable[[Any], None]) -> type:
 
 _PASSES = [
     untyped_passes.TranslateByteCode,
+    _as_pass(refusals.check_bytecode),
     untyped_passes.FixupArgs,
     untyped_passes.IRProcessing,
-    _as_pass(spelling.inline_closures),
-    untyped_passes.DeadBranchPrune,
-    _as_pass(spelling.guard_unbound_variables),
+    _as_pass(flow.inline_closures),
+    _as_pass(flow.drop_dead_branches),
+    _as_pass(flow.guard_unbound_variables),
     untyped_passes.ReconstructSSA,
     _as_pass(spelling.spell_as_calls),
     typed_passes.NopythonTypeInference,
-    _as_pass(spelling.check_conversions),
+    _as_pass(refusals.check_conversions),
     _as_pass(fuse.replace_calls),
     typed_passes.PreLowerStripPhis,
 ]

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 from typing import Any
 
 import numba
@@ -29,6 +30,14 @@ def compiled(function: Any) -> Any:
     return numba.njit(function, **OPTIONS) if ours else function
 
 
+@helper
+def finite(number: Any) -> Any:
+    """Leave an infinity or a NaN to Python, which may raise where C would answer."""
+    if not math.isfinite(number):
+        raise ArithmeticError
+    return number
+
+
 def exact(instruction: str) -> Any:
     """Return the integer operation that LLVM has by this name, made to raise if it overflows."""
 
@@ -42,6 +51,7 @@ def exact(instruction: str) -> Any:
 
 
 def _emit_same(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    context.nrt.incref(builder, signature.return_type, values[0])
     return values[0]
 
 
@@ -61,4 +71,12 @@ def _as_array(values: Any) -> Any:
         return lambda values: _thaw(values)
     if isinstance(values, types.Array):
         return lambda values: values
+    if isinstance(values, types.List) and values.dtype != types.float64:
+        return _unless_empty
     return lambda values: np.array(values)
+
+
+def _unless_empty(values: Any) -> Any:
+    if len(values) == 0:  # of which NumPy would make floats
+        raise TypeError
+    return np.array(values)

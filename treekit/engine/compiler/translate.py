@@ -11,7 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from treekit.engine.compiler.operations import SelfType, as_constant
+from treekit.engine.compiler.operations import UNLISTED, SelfType, as_constant
 from treekit.engine.compiler.outline import OPAQUE, Instance, Namespace, Outline, Routine, is_engine
 from treekit.engine.compiler.passes import CRITERION
 from treekit.engine.compiler.rewrite import rewrite
@@ -116,13 +116,13 @@ def _culprit(outline: Outline, error: Exception) -> str:
     message = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     own = [r.function.__code__ for r in outline.routines.values() if not is_engine(r.function)]
     own.sort(key=lambda code: "/treekit/splitters/" in code.co_filename)
-    places = re.findall(r'File "(.+?)", line (\d+)', message)
-    for file, line in places:
+    reasons = [line for line in message.splitlines() if line.strip() and "pipeline" not in line]
+    reasons.sort(key=lambda line: UNLISTED not in line)
+    reason = reasons[0].strip().removeprefix("TypingError: ") if reasons else repr(error)
+    for file, line in re.findall(r'File "(.+?)", line (\d+)', message):
         for code in own:
             same_file = os.path.basename(file) == os.path.basename(code.co_filename)
             if same_file and int(line) in {number for _, _, number in code.co_lines()}:
                 text = linecache.getline(code.co_filename, int(line)).strip()
-                return f"{code.co_filename}, line {line}" + (f": {text}" if text else "")
-    reasons = [line for line in message.splitlines() if line.strip() and "pipeline" not in line]
-    place = f"{own[0].co_filename}, line {own[0].co_firstlineno}" if own else "it"
-    return f"{place}: {reasons[0].strip() if reasons else repr(error)}"
+                return f"{code.co_filename}, line {line}: {text} ({reason})"
+    return f"{own[0].co_filename}, line {own[0].co_firstlineno} ({reason})" if own else reason

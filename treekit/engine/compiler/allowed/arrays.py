@@ -9,7 +9,7 @@ from treekit.engine.compiler.allowed.elementwise import array_like
 from treekit.engine.compiler.allowed.entry import allow, allows
 from treekit.engine.compiler.kinds import BOOL, FLOAT, INT, NUMBER, SCALAR, of
 from treekit.engine.compiler.sorting import merge_sort, numpy_argsort
-from treekit.engine.compiler.support import as_array, helper
+from treekit.engine.compiler.support import as_array, finite, helper
 
 ARRAY, VECTOR, MATRIX = of("vector matrix", SCALAR), of("vector", NUMBER), of("matrix", NUMBER)
 FLAT, SHAPE = of("vector list frozen tuple", NUMBER), INT | {"tuple of int"}
@@ -85,7 +85,8 @@ allow(".reshape()", ARRAY, SHAPE, does=lambda array, shape: array.reshape(shape)
 allow([np.diag, np.trace], MATRIX)
 allow(np.flatnonzero, of("vector", SCALAR))
 allow(np.append, VECTOR, VECTOR | NUMBER)
-allow(np.concatenate, {"(vector of float, vector of float)"})
+allow([np.concatenate, np.hstack, np.vstack], {"(vector of float, vector of float)"})
+allow(np.linspace, NUMBER, NUMBER, INT, does=lambda a, b, n: np.linspace(finite(a), finite(b), n))
 allow([np.cumsum, ".cumsum()"], ARRAY, does=np.cumsum)
 allow([np.cumprod, ".cumprod()"], of("vector", FLOAT), does=np.cumprod)
 allow(np.diff, VECTOR, does=lambda values: values[1:] - values[:-1])

@@ -68,6 +68,7 @@ for names, items in (
     for function in map(vars(np).get, names.split()):
         allow(function, *[_operand(items)] * function.nin, does=Loop(function))  # type: ignore[union-attr]
 allow(np.round, _operand(FLOAT), does=Loop(np.rint))
+allow(np.round, _operand(FLOAT), INT, does=Loop(np.round))
 allow(np.nan_to_num, _operand(FLOAT), does=Loop(np.nan_to_num))
 allow(np.where, array_like(SCALAR), _operand(SCALAR), _operand(SCALAR), does=Loop(np.where))
 allow(np.clip, _operand(NUMBER), NUMBER, NUMBER, does=Loop(np.clip))

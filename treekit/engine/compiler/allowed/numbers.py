@@ -11,7 +11,7 @@ from typing import Any
 
 from treekit.engine.compiler.allowed.entry import allow, allows
 from treekit.engine.compiler.kinds import BOOL, FLOAT, INT, NUMBER, SCALAR
-from treekit.engine.compiler.support import exact, helper
+from treekit.engine.compiler.support import exact, finite, helper
 
 LARGEST = 2**63 - 1
 
@@ -39,14 +39,6 @@ allow(int, INT | BOOL, does=lambda a: 1 * a)
 allow([math.isnan, math.isinf, math.isfinite], NUMBER)
 
 
-@helper
-def finite(result: Any) -> Any:
-    """Python raises where C answers with an infinity or a NaN."""
-    if not math.isfinite(result):
-        raise ArithmeticError
-    return result
-
-
 @allows(op.truediv, SCALAR, SCALAR)
 def _divide(a: Any, b: Any) -> Any:
     if b == 0:
@@ -56,7 +48,7 @@ def _divide(a: Any, b: Any) -> Any:
 
 @helper
 def _divisor(a: Any, b: Any) -> Any:
-    if b == 0 or not -LARGEST <= a <= LARGEST or not math.isfinite(b):
+    if finite(b) == 0 or not -LARGEST <= a <= LARGEST:
         raise ArithmeticError
     return b
 
@@ -90,21 +82,18 @@ allow(op.lshift, INT, INT, does=lambda a, b: multiply(a, _whole_power(2, b)))
 allow(op.rshift, INT, INT, does=lambda a, b: a // _whole_power(2, b))
 
 
-@helper
-def to_integer(whole: float) -> int:
-    if not abs(whole) < 2.0**63:
-        raise OverflowError
-    return int(whole)
-
-
 def _rounding(function: Any) -> Any:
-    return lambda a: function(a) if abs(a) < 2.0**52 else to_integer(a)
+    def to_integer(a: Any) -> Any:
+        if not -(2**53) < a < 2**53:  # beyond this, it matters whether `a` passes through a float
+            raise OverflowError
+        return function(float(a))
+
+    return to_integer
 
 
-allow([int, math.trunc], FLOAT, does=to_integer)
+allow(int, FLOAT, does=_rounding(int))
 for rounding in (round, math.floor, math.ceil):
-    allow(rounding, FLOAT, does=_rounding(rounding))
-    allow(rounding, INT, does=lambda a: a)
+    allow(rounding, NUMBER, does=_rounding(rounding))
 
 
 def _checked(function: Any) -> Any:

@@ -34,10 +34,10 @@ allow(slice, INT | NONE, INT | NONE, INT | NONE)
 allow(op.getitem, SEQUENCES, INT)
 allow(op.getitem, LISTS | FROZEN, SLICE)
 allow(op.setitem, of("list", FLOAT), INT, NUMBER)
-for item in INT | BOOL | CANDIDATE:
+for item in sorted(INT | BOOL | CANDIDATE):
     allow(op.setitem, of("list", {item}), INT, {item})
-for item in ITEMS:
-    allow(op.add, of("list", {item}), of("list", {item}))
+for item in sorted(ITEMS):
+    allow([op.add, op.iadd], of("list", {item}), of("list", {item}))
 allow(op.mul, of("list", SCALAR), INT)
 
 allow(bool, SEQUENCES, does=lambda items: len(items) > 0)

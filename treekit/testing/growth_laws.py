@@ -1,0 +1,116 @@
+"""Check the trees that a criterion grows: compiled against plain, and with scores rescaled."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+from hypothesis import strategies as st
+from sklearn.base import clone
+
+from treekit.data.arrays import Array
+from treekit.data.sample import Sample
+from treekit.engine.binding import DISAGREES
+from treekit.engine.jit import compilation
+from treekit.engine.job import Job
+from treekit.engine.referee import replaying_every
+from treekit.splitters.base import VETOED, RowSplitter, Splitter, overrides
+from treekit.testing.assertions import as_assertion, close, require
+from treekit.testing.strategies import Dataset
+from treekit.tree.tree import Tree
+
+REALISTIC = 10_000  # times the weights that `datasets` draws, which makes totals of about a million
+
+
+@st.composite
+def problems(
+    draw: st.DrawFn, model: Any, datasets: st.SearchStrategy[Dataset], max_branches: int
+) -> tuple[Any, Dataset]:
+    """A model with any way of branching and of handling gaps, and rows that are light or heavy."""
+    data = draw(datasets)
+    if draw(st.booleans()):
+        data = attrs.evolve(data, sample_weight=[REALISTIC * w for w in data.sample_weight or ()])
+    texts = [column for column in data.X.values() if any(isinstance(c, str) for c in column)]
+    few = all(len(set(column)) <= max_branches for column in texts)
+    return clone(model).set_params(
+        branching="multiway" if few and draw(st.booleans()) else "binary",
+        missing=draw(st.sampled_from(["learned", "fractional"])),
+        max_depth=3,
+    ), data
+
+
+def check_compiled(model: Any, data: Dataset, sample: Sample) -> None:
+    """Replay every compiled call of every hook in Python."""
+    with as_assertion(f"Fitting {model} to {data} fails"):
+        with compilation("never"):
+            plain = data.fit(model).tree_
+        with compilation("always"), replaying_every(1):
+            compiled = data.fit(model).tree_
+            obstacles = Job(sample, model.splitter, model._rules(sample, 0)).binding.obstacles
+    same = DISAGREES not in obstacles and _alike(plain, compiled, scale=1.0, slack=0.0)
+    require(same, f"Compiled, {model} answers otherwise on {data}.")
+
+
+def check_rescaled(model: Any, data: Dataset) -> None:
+    """The default `choose` is used, since a criterion's own may read scores as it likes."""
+    kind = _RescaledRows if isinstance(model.splitter, RowSplitter) else _Rescaled
+    refusals: list[Any] = []
+
+    def grow(scale: float, shift: float) -> Tree:
+        rescaled = clone(model).set_params(splitter=kind.of(model.splitter, scale, shift, refusals))
+        with as_assertion(f"Fitting {model} to {data} fails"), compilation("never"):
+            return data.fit(rescaled).tree_  # type: ignore[no-any-return]
+
+    tree = grow(1.0, 0.0)
+    size = float(np.abs(tree.nodes.gain).max()) or 1.0
+    # A shift cannot be measured on a table that the criterion refuses to score.
+    measurable = model.splitter.null_score is not None or not refusals
+    for scale, shift in [(2.0**-40, 0.0), (1.0, -3 * size)][: 1 + measurable]:
+        same = _alike(tree, grow(scale, shift), scale, slack=1e-9 * size)
+        require(same, f"Scaled by {scale} and shifted by {shift}, {model} differs on {data}.")
+
+
+def _alike(first: Tree, second: Tree, scale: float, slack: float) -> bool:
+    """Whether two trees agree, down to any splits that differ but gain the same."""
+    pending = [(first.root, second.root)]
+    while pending:
+        ours, theirs = pending.pop()
+        gains = ours.gain, theirs.gain / scale
+        if not (close(ours.value, theirs.value) and (close(*gains) or abs(np.diff(gains)) < slack)):
+            return False
+        if ours.split == theirs.split:
+            pending += zip(ours.children, theirs.children, strict=True)
+    return True
+
+
+class _Rescaled(Splitter):
+    """Another criterion's scores, scaled and shifted. `of` makes a subclass that says whose."""
+
+    rescale: Any
+
+    @classmethod
+    def of(cls, inner: Splitter, scale: float, shift: float, refusals: list[Any]) -> Any:
+        def rescale(self: Splitter, method: str, *arguments: Array) -> Any:
+            refusals.append(arguments)
+            scores = np.asarray(getattr(inner, method)(*arguments))
+            if (usable := np.abs(scores) < -VETOED).all():
+                refusals.pop()
+            return np.where(usable, scores * scale + shift, scores)[()]
+
+        null = None if inner.null_score is None else inner.null_score * scale + shift
+        members = {"rescale": rescale, "null_score": null}
+        if overrides(inner, Splitter, "statistics"):
+            members["statistics"] = inner.statistics
+        return type(cls.__name__, (cls,), members)()
+
+    def score(self, table: Array) -> Any:
+        return self.rescale("score", table)
+
+    def cut_score(self, table: Array) -> Any:
+        return self.rescale("cut_score", table)
+
+
+class _RescaledRows(RowSplitter, _Rescaled):
+    cut_score = RowSplitter.cut_score
+
+    def score_cuts(self, targets: Array, weights: Array) -> Any:
+        return self.rescale("score_cuts", targets, weights)
