@@ -83,6 +83,8 @@ COMPILES = {
     "a swap in a loop": "a, b = 1, 2\nfor _ in range(n % 7): a, b = b, a + b\nreturn a",
     "a late binding": "a = 1.0; f = lambda: a; a = v[0]; return f()",
     "a shadowed variable": "a = 5.0; w = [a for a in v]; return a + w[0]",
+    "a filter": "a = 5.0; w = [a for a in v if a > 2]; return a + sum(w) + len(w)",
+    "a filter in a loop": "t = 0\nfor k in range(3): t += len([a for a in v if a > k])\nreturn t",
     "a formula from the last turn": """
         total = 0.0
         for k in range(3):
@@ -109,6 +111,7 @@ STAYS_PYTHON = {
     "a float in a list of integers": "w = [0] * 2; w[0] = v[0] / 7; return w[0]",
     "errors that raise": "with np.errstate(all='raise'): return min(1.0, v[0] / (v[0] % 2))",
     "a handler": "try: return 1 / float(n % 2)\nexcept ZeroDivisionError: return 7.0",
+    "a bare handler": "try: return 1 / float(n % 2)\nexcept: return 7.0",
     "an assignment to an outer variable": """
         a = 0.0
         def add(b):

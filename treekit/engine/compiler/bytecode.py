@@ -17,7 +17,7 @@ class Summary(NamedTuple):
     has_effects: bool  # whether it assigns outside itself, deletes, imports, or handles exceptions
 
 
-_EFFECTS = "STORE_GLOBAL", "DELETE_", "IMPORT_NAME", "CHECK_EXC_MATCH"
+_EFFECTS = "STORE_GLOBAL", "DELETE_", "IMPORT_NAME", "PUSH_EXC_INFO"
 
 
 @functools.lru_cache(maxsize=1024)

@@ -6,6 +6,7 @@ from typing import Any
 
 from numba.core import analysis, ir, ir_utils, postproc, types
 from numba.core.inline_closurecall import callee_ir_validator, inline_closure_call
+from numba.core.unsafe import eh
 
 from treekit.engine.compiler.statements import (
     assign,
@@ -20,6 +21,23 @@ from treekit.engine.compiler.support import compiled
 
 MAX_INLINED = 100
 _OPEN = _SOMETHING, _UNKNOWN = object(), object()
+
+
+def drop_handlers(state: Any) -> None:
+    """Remove the `try` that Python 3.12 hides around a comprehension. It only raises again."""
+    function = state.func_ir
+    markers = {eh.mark_try_block, eh.end_try_block, eh.exception_check}
+    for block in function.blocks.values():
+        assignments = [*block.find_insts(ir.Assign)]
+        named = [each for each in assignments if isinstance(each.value, ir.Global)]
+        names = {each.target.name for each in named if any(each.value.value is m for m in markers)}
+        calls = [e for e in assignments if is_expression(e, "call") and e.value.func.name in names]
+        names |= {each.target.name for each in calls}
+        if isinstance(branch := block.terminator, ir.Branch) and branch.cond.name in names:
+            block.body[-1] = ir.Jump(branch.falsebr, branch.loc)
+        block.body = [
+            e for e in block.body if not (isinstance(e, ir.Assign) and e.target.name in names)
+        ]
 
 
 def inline_closures(state: Any) -> None:

@@ -37,6 +37,7 @@ _PASSES = [
     untyped_passes.FixupArgs,
     untyped_passes.IRProcessing,
     _as_pass(flow.inline_closures),
+    _as_pass(flow.drop_handlers),
     _as_pass(flow.drop_dead_branches),
     _as_pass(flow.guard_unbound_variables),
     untyped_passes.ReconstructSSA,

@@ -21,7 +21,7 @@ from treekit.engine.compiler.statements import (
 def check_bytecode(state: Any) -> None:
     code = state.func_id.code
     if read_code(code).has_effects:
-        what = "A function with try, import, del, global or nonlocal"
+        what = "A function with try, with, import, del, global or nonlocal"
         refuse(what, ir.Loc.from_function_id(state.func_id))
     if code.co_kwonlyargcount or code.co_flags & (inspect.CO_GENERATOR | inspect.CO_VARKEYWORDS):
         what = "A generator, or a function with keyword-only arguments,"
