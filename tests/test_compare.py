@@ -176,6 +176,7 @@ def test_fit_times_leave_out_the_first_fit(monkeypatch):
     assert list(result.values("model", "fit_time")) == [1, 1, 1]
 
 
+@pytest.mark.mode("auto")
 def test_a_textbook_table_compiles_nothing(tmp_path):
     script = f"""
 import polars, treekit
@@ -183,7 +184,7 @@ table = polars.read_csv({str(WEATHER)!r})
 models = {{name: getattr(treekit, name + "Classifier")() for name in ("ID3", "C45", "CART")}}
 print(treekit.compare(models, table.drop("play"), table["play"]))
 """
-    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "TREEKIT_COMPILE": "auto"}
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     output = subprocess.check_output([sys.executable, "-X", "utf8", "-c", script], env=env)
     assert b"over 100 folds; median fit times, with treekit uncompiled" in output
     assert not list(tmp_path.rglob("*.nbc"))

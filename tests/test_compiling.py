@@ -35,7 +35,7 @@ from treekit import (
     Splitter,
     SquaredError,
 )
-from treekit.engine import job
+from treekit.engine import grow, job
 from treekit.engine.compiler.sorting import merge_sort
 from treekit.engine.intrinsics import log2
 
@@ -369,6 +369,7 @@ def run_script(tmp_path, source, **environment):
     return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
 
 
+@pytest.mark.mode("auto")
 def test_a_small_table_waits_for_no_compiler(tmp_path):
     source = """
         import treekit
@@ -376,13 +377,11 @@ def test_a_small_table_waits_for_no_compiler(tmp_path):
         print(model.predict([[20, 1]]))
     """
 
-    assert (
-        run_script(tmp_path, source, NUMBA_CACHE_DIR=str(tmp_path), TREEKIT_COMPILE="auto").stdout
-        == "[1]\n"
-    )
+    assert run_script(tmp_path, source, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "[1]\n"
     assert not list(tmp_path.rglob("*.nbc"))
 
 
+@pytest.mark.mode("auto")
 def test_a_fit_can_change_to_compiled_code_midway(monkeypatch):
     rows, answers, clock = X[:300], iter([False, False, True]), itertools.count(step=100)
     expected = CARTRegressor().fit(rows, rows[:, 0]).tree_
@@ -432,3 +431,21 @@ def test_ctrl_c_stops_a_fit(tmp_path):
     """
 
     assert run_script(tmp_path, source, TREEKIT_COMPILE="always").stdout.split() == ["stopped"] * 2
+
+
+def test_a_fit_in_a_thread_stops_within_a_node(monkeypatch):
+    """One node of many classes can take minutes, so Ctrl-C cannot wait for its end."""
+    growers, advance = [], grow._advance
+
+    def interrupted(job, grower, budget):
+        growers.append(grower)
+        job.referee.stopped[0] = True  # as the thread that hears Ctrl-C does
+        advance(job, grower, budget)
+
+    monkeypatch.setattr(grow, "_advance", interrupted)
+    rows = np.arange(20_000.0)[:, None]
+
+    with pytest.raises(KeyboardInterrupt):
+        CARTClassifier().fit(rows, rows[:, 0] % 2000)
+
+    assert [grower.n_nodes for grower in growers] == [1]

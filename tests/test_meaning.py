@@ -304,18 +304,19 @@ def test_an_edit_is_noticed_however_the_criterion_reaches_it(way):
         assert tree.root.split.index == feature
 
 
-def test_a_criterion_that_keeps_needing_python_says_so(monkeypatch):
+@pytest.mark.parametrize("limit", ["MANY_FAILURES", "MAX_FAILURES"])
+def test_a_criterion_that_keeps_needing_python_says_so(limit, monkeypatch):
     class Huge(Gini):
         def score(self, table):
             return super().score(table) * int(table.sum()) ** 70 / int(table.sum()) ** 70
 
-    monkeypatch.setattr(referee, "MAX_FAILURES", 5)
+    monkeypatch.setattr(referee, limit, 5)
     model = CARTClassifier(splitter=Huge())
 
     found, slow = outcome(model, "always")
 
     assert found == outcome(model, "never")[0]
-    assert binding.GIVES_UP in slow[0]
+    assert binding.OFTEN_FAILS in slow[0]
 
 
 @pytest.mark.usefixtures("each_mode")

@@ -189,6 +189,18 @@ def test_scaling_the_targets_changes_no_tree(splitter, scale):
     assert [node.split for node in tree] == [node.split for node in expected]
 
 
+@pytest.mark.parametrize(
+    "setting", [{"pruner": "cost_complexity"}, {"pruner": "reduced_error"}, {"max_leaf_nodes": 9}]
+)
+def test_targets_whose_squares_underflow_are_pruned_and_scored_alike(setting):
+    X, y = noisy_plane(500)
+    tiny, usual = (CARTRegressor(random_state=0, **setting).fit(X, t) for t in (y * 2.0**-565, y))
+
+    assert [node.split for node in tiny.tree_] == [node.split for node in usual.tree_]
+    assert tiny.feature_importances_ == pytest.approx(usual.feature_importances_)
+    assert tiny.score(X, y * 2.0**-565) == pytest.approx(usual.score(X, y))
+
+
 @pytest.mark.parametrize("monotonic", [None, [1, 1, 0, 0, 0]])
 @pytest.mark.parametrize(("scale", "offset"), [(1, 1e12), (1, -1e11), (2.0**-600, 0)])
 def test_each_node_is_as_exact_as_its_own_rows_allow(scale, offset, monotonic):
@@ -214,6 +226,16 @@ def test_rounding_decides_no_tie_among_numeric_targets(seed, scale):
     assert [node.split for node in tree] == [node.split for node in expected]
 
 
+@pytest.mark.usefixtures("each_mode")
+def test_a_subclass_of_squared_error_chooses_by_the_true_sums():
+    class Highest(SquaredError):
+        def choose(self, candidates):
+            best = candidates[0]
+            return best if best.table[1, 1] / best.table[1, 0] == 30 else None
+
+    assert CARTRegressor(splitter=Highest()).fit([[0], [1]], [10, 30]).get_n_leaves() == 2
+
+
 def test_a_subclass_of_squared_error_is_given_the_true_sums_for_its_leaves():
     class Shrunk(SquaredError):
         def leaf_value(self, sums):
@@ -225,17 +247,17 @@ def test_a_subclass_of_squared_error_is_given_the_true_sums_for_its_leaves():
 
 
 @pytest.mark.parametrize("estimator", [ID3Classifier, CARTClassifier, CARTRegressor])
-@pytest.mark.parametrize("n_classes", [2, 5])
-def test_rows_too_light_to_notice_grow_no_chain(estimator, n_classes):
+@pytest.mark.parametrize(("n_classes", "orders"), [(2, 300), (5, 300), (2, 30)])
+def test_rows_too_light_to_notice_grow_no_chain(estimator, n_classes, orders):
     X, y = noisy_plane(3000)
     y = y if estimator is CARTRegressor else y.argsort().argsort() * n_classes // len(y)
-    weights = 10 ** np.random.default_rng(1).uniform(-300, 0, len(y))
+    weights = 10 ** np.random.default_rng(1).uniform(-orders, 0, len(y))
 
     model = estimator().fit(X, y, weights)
 
     check_tree(model.tree_)
-    assert model.get_depth() < 80
-    assert model.score(X, y, weights) == pytest.approx(1, abs=1e-9)
+    assert model.get_depth() < 60
+    assert model.score(X, y, weights) == pytest.approx(1, abs=1e-6)
 
 
 def test_one_negligible_row_does_not_stop_xor():

@@ -40,6 +40,11 @@ def sum_by(groups: Array, values: Array, n_groups: int) -> Array:
     return sums.astype(np.float64, copy=False).reshape(n_groups, width)
 
 
+def magnifier(numbers: Array) -> float:
+    """Return 1; or if the squares of all these numbers might underflow, a factor that averts it."""
+    return 2.0**600 if np.abs(numbers).max(initial=0) < 1e-120 else 1.0
+
+
 def doubled(array: Array) -> Array:
     """Return a copy with twice the rows. The new ones are not initialised."""
     larger = np.empty((2 * len(array), *array.shape[1:]), array.dtype)

@@ -132,5 +132,6 @@ def place_zeros(g: Grower, low: int, high: int, at: int) -> int:
 
 @kernel
 def score_rows(g: Grower, n_rows: int) -> None:
+    g.desk.n_rows = n_rows
     if n_rows > 1:
         ask(g, SCORE_CUTS, n_rows, 0, 0)

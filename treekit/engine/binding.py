@@ -19,7 +19,7 @@ DISAGREES = (
     "compiled, it gave another answer. Most likely rounding decides one of its tests, as in "
     "`if gain > 0`; compare with 1e-12 instead"
 )
-GIVES_UP = (
+OFTEN_FAILS = (
     "it keeps meeting what only Python can answer, such as an integer beyond 2**63 or a division "
     "by zero"
 )
@@ -91,17 +91,17 @@ class Binding:
         self.code = {n: _compiled[outline.digest, n] for n, outline in self.outlines.items()}
         self.identity = tuple((each.digest, each.field_values) for each in self.outlines.values())
         self.addresses: dict[int, int] = {}
-        self.obstacles: list[str] = []
+        self.obstacles: set[str] = set()
         self.n_fits = 1
         self._fields: list[Packed] = []  # which compiled code reads through `Desk.splitters`
 
     def compile(self, weight: float) -> None:
         """Compile each hook that can be, for rows of this total weight."""
         if self.identity in _refuted:
-            return self._warn(DISAGREES)
+            return self.warn(DISAGREES)
         for which, code in self.code.items():
             if isinstance(code.compiled, str):
-                self._warn(f"it cannot be compiled at {code.compiled}")
+                self.warn(f"it cannot be compiled at {code.compiled}")
             else:
                 self._fields.append(pack_fields(self.outlines[which].instances[0]))
                 self.desk.splitters[which] = self._fields[-1].address
@@ -121,11 +121,12 @@ class Binding:
         if reason == DISAGREES:
             _refuted.add(self.identity)  # the fit that starts again will warn
         else:
-            self._warn(reason)
+            self.warn(reason)
 
-    def _warn(self, obstacle: str) -> None:
-        self.obstacles.append(obstacle)
-        if len(self.obstacles) == 1 and self.n_cells >= LARGE:
+    def warn(self, obstacle: str) -> None:
+        first = not self.obstacles
+        self.obstacles.add(obstacle)
+        if first and self.n_cells >= LARGE:
             name = type(self.splitter).__name__
             message = f"{name} runs as plain Python, which is slow: {obstacle}"
             warnings.warn(message, SlowCriterionWarning, stacklevel=2)

@@ -13,6 +13,7 @@ from treekit.engine.sums import load_rows
 from treekit.engine.vectors import clear, copy
 from treekit.splitters.base import TIE, VETOED
 
+NEARLY_PURE = 1e-6  # the gains among less of a node's weight than this can be too small to measure
 LIGHTEST_SPLIT = 1e-120  # in a lighter node, a criterion's products of weights would underflow
 
 
@@ -82,7 +83,7 @@ def _open(g: Grower, at: int) -> None:
     )
     if not ask.is_gainless(g, best):
         node.gain = _gain(g, best) / scale / scale
-    elif g.rules.split_at_zero_gain:
+    elif g.rules.split_at_zero_gain and not _is_nearly_pure(g, at):
         node.gain = 0.0
     else:
         return
@@ -122,6 +123,15 @@ def _is_pure(g: Grower, node: Any) -> bool:
             if described[rows[position], column] != described[rows[0], column]:
                 return False
     return True
+
+
+@kernel
+def _is_nearly_pure(g: Grower, at: int) -> bool:
+    """Whether each target's commonest class has next to all the weight."""
+    n_dominant = 0
+    for label in range(g.counts.shape[1]):
+        n_dominant += g.counts[at, label] > (1 - NEARLY_PURE) * g.nodes[at].weight
+    return 0 < n_dominant == g.training.labels.shape[1]
 
 
 @kernel

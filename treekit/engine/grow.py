@@ -26,13 +26,14 @@ def grow(sample: Sample, splitter: Splitter, rules: Rules, n_jobs: int = 1, dept
     """Return the unpruned tree of `sample`, whose root counts as being at `depth`."""
     while True:
         job = Job(sample, splitter, rules)
-        # Compiled code is deaf to Ctrl-C, so a long job leaves this thread free to listen.
-        long = job.n_cells * job.n_sums > LONG_NODE
-        large = long or (n_jobs > 1 and job.n_cells > SMALLEST_GIFT)
         # Python may draw random numbers or keep notes, so it must be called in one fixed order.
-        threaded = large and job.binding.addresses.keys() == job.binding.hooks.keys()
+        compiled, needed = len(job.binding.addresses), len(job.binding.hooks)
+        n_threads = n_jobs if compiled == needed and job.n_cells > SMALLEST_GIFT else 1
+        # Compiled code is deaf to Ctrl-C, so a long job leaves this thread free to listen.
+        threaded = n_threads > 1 or (compiled and job.n_cells * job.n_sums > LONG_NODE)
         with contextlib.suppress(Disagreement):
-            return harvest(job, _Crew(job, n_jobs).grow(depth) if threaded else _alone(job, depth))
+            grafts = _Crew(job, n_threads).grow(depth) if threaded else _alone(job, depth)
+            return harvest(job, grafts)
 
 
 def _alone(job: Job, depth: int) -> list[Graft]:

@@ -17,7 +17,7 @@ import numpy as np
 
 from treekit.data.arrays import Array
 from treekit.engine import faults
-from treekit.engine.binding import DISAGREES, GIVES_UP, OUTDATED, Binding
+from treekit.engine.binding import DISAGREES, OFTEN_FAILS, OUTDATED, Binding
 from treekit.engine.hooks import CHOOSE, FIND_VALUE, NO_CHOICE, SCORE_CUTS
 from treekit.engine.state import Desk
 from treekit.engine.structs import refresh
@@ -27,7 +27,8 @@ C_HOOK = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
 FIRST_REPLAYS = 16  # the calls of a criterion's first fit that are all replayed
 LONGEST_GAP = 30_000  # after those, the gaps between replays double until they are this long
 REPLAYED_ROWS = 48  # Python is slow over rows, so a replay takes this many, or 1 in 500
-MAX_FAILURES = 1000  # a compiled hook that raises leaks its arrays, and so may not go on for ever
+MANY_FAILURES = 20_000  # answers left to Python, from which that is worth a warning
+MAX_FAILURES = 500_000  # a compiled hook that raises leaks its arrays, so it may not go on for ever
 AGREEMENT = 1e-9  # answers may differ by this share of the largest
 
 _fixed_gap = contextvars.ContextVar[int]("gap between replays", default=0)
@@ -54,7 +55,7 @@ class Referee:
         self.binding, self._fixed_gap = binding, _fixed_gap.get()
         self.stopped = np.zeros(1, np.int64)
         self.error: BaseException | None = None
-        self._n_replays, self._n_failures, self._largest = [0] * 4, [0] * 4, [0.0] * 4
+        self._n_replays, self._largest, self._n_failures = [0] * 4, [0.0] * 4, 0
         self._callbacks: list[Any] = []  # they must outlive the compiled code that calls them
 
     def attend(self, desk: Desk, compiled: bool) -> Any:
@@ -71,9 +72,15 @@ class Referee:
             # Ctrl-C can strike in a callback before there is a `try` to catch it.
             raise self.error or KeyboardInterrupt
         which, a, b, c, _ = desk.last_call.tolist()
-        if which in self.binding.addresses and not self.binding.by_rows:
-            self.binding.call(which, desk, a, a + 1 if which == SCORE_CUTS else b, c)
-            if math.isfinite(desk.scores[a if which == SCORE_CUTS else 0]):
+        if which in self.binding.addresses:  # it is the criterion's fault only if Python agrees
+            scores = desk.scores[:1]
+            if self.binding.by_rows:
+                a, scores = desk.n_rows, desk.row_scores[: desk.n_rows - 1]
+            elif which == SCORE_CUTS:
+                b, scores = a + 1, desk.scores[a : a + 1]
+            finite = np.isfinite(scores)
+            self.binding.call(which, desk, a, b, c)
+            if (np.isfinite(scores) > finite).any():
                 self._disagree()
         faults.reject_last_score(self.binding.splitter, desk)
 
@@ -103,20 +110,27 @@ class Referee:
         if hook := binding.addresses.get(which):
             if desk.countdown[which] <= 0:
                 compiled = functools.partial(C_HOOK(hook), address)
-                self._replay(desk, which, compiled, a, b, c)
-                self._n_replays[which] += 1
-                desk.countdown[which] = self._gap(which)
+                if not desk.made_up:  # its scores may be nothing but rounding noise
+                    self._replay(desk, which, compiled, a, b, c)
+                    self._n_replays[which] += 1
+                    desk.countdown[which] = self._gap(which)
                 if (answer := compiled(a, b, c)) >= NO_CHOICE:
                     return answer
-            self._n_failures[which] += 1
-            if self._n_failures[which] > MAX_FAILURES:
-                binding.give_up(GIVES_UP)
+            n_answers = a if binding.by_rows else b - a if which == SCORE_CUTS else 1
+            self._count_failures(0 if desk.made_up else n_answers)
         answer = binding.call(which, desk, a, b, c)
         if not hook and binding.is_outdated():
             binding.give_up(OUTDATED)
         if not binding.addresses:
             desk.countdown[:] = 0
         return answer
+
+    def _count_failures(self, count: int) -> None:
+        self._n_failures += count
+        if self._n_failures > MAX_FAILURES:
+            self.binding.give_up(OFTEN_FAILS)
+        elif self._n_failures > MANY_FAILURES:
+            self.binding.warn(OFTEN_FAILS)
 
     def _replay(
         self, desk: Desk, which: int, compiled: Callable[..., int], a: int, b: int, c: int

@@ -12,6 +12,7 @@ from treekit.data.arrays import Array, read_only
 from treekit.data.sample import Sample
 from treekit.engine.arrivals import Arrivals
 from treekit.engine.job import Job
+from treekit.engine.rows import LabelledRows
 from treekit.splitters.base import VETOED, ImpuritySplitter, RowSplitter, Splitter, overrides
 from treekit.splitters.gains import gain_of, gain_of_cut
 from treekit.tree.nodes import BLEND, Nodes
@@ -61,7 +62,8 @@ class Scorer:
             with np.errstate(all="ignore"):
                 return float(np.mean([splitter.impurity(part) for part in parts]))
         if sample and self._arrivals(tree.nodes, sample):
-            return splitter.root_impurity(_targets(sample), sample.weights[sample.labelled])
+            rows = LabelledRows(sample, splitter)
+            return splitter.root_impurity(rows.targets, rows.weights)
         return math.nan
 
     def _measure(self, tree: Tree) -> Callable[[int], float] | None:
@@ -117,7 +119,7 @@ class Scorer:
     def _by_rows(self, nodes: Nodes, sample: Sample, arrivals: Arrivals) -> Callable[[int], float]:
         learned, splitter = sample.take(np.flatnonzero(sample.labelled)), self.splitter
         extra = read_only(learned.extra) if self.needs_extra and learned.extra is not None else None
-        statistics = self._statistics(_targets(learned), extra)
+        statistics = self._statistics(LabelledRows(learned, splitter).targets, extra)
 
         def gain(id: int) -> float:
             branches = []
@@ -159,12 +161,6 @@ def _unpickled(fields: bytes) -> Scorer | None:
 
 def _children(nodes: Nodes, id: int) -> Array:
     return nodes.children[nodes.child_offsets[id] : nodes.child_offsets[id + 1]]
-
-
-def _targets(sample: Sample) -> Array:
-    """Return the labelled rows' `y` as a splitter is given it."""
-    y = sample.y[sample.labelled].astype(np.int64 if sample.schema.is_classification else float)
-    return read_only(y[:, 0] if y.shape[1] == 1 else y)
 
 
 def _gain_of_rows(splitter: RowSplitter, branches: list[tuple[Array, Array]]) -> float:

@@ -9,7 +9,7 @@ from treekit.engine.hooks import CHOOSE
 from treekit.engine.jit import inline, kernel
 from treekit.engine.parent import measure_parent, needs_rows, null_of_table
 from treekit.engine.state import HEAVIEST, TINY, Grower
-from treekit.engine.sums import drop_absent_classes, restore_absent_classes, tally
+from treekit.engine.sums import drop_absent_classes, restore_absent_classes, restore_origins, tally
 from treekit.engine.thresholds import search_thresholds
 from treekit.engine.vectors import combine, copy
 from treekit.engine.words import MISSING, first_above, key, slot
@@ -151,6 +151,9 @@ def _keep(g: Grower, best: Any, share: float) -> None:
         if best.missing_weight:
             best.null_score = null_of_table(g, g.desk.tables[best.table : end], end)
         g.desk.outputs[1] = width
+    if g.criterion.like_variance and not g.criterion.best_score_wins:
+        for branch in range(best.n_branches):
+            restore_origins(g, g.desk.tables[best.table + branch])
     if best.score > VETOED:
         if g.criterion.best_score_wins:
             gain = best.score - best.null_score

@@ -138,6 +138,7 @@ class Desk(Struct):
     n_categories: Array
     fewest_categories: int
     n_training_rows: int
+    n_rows: int = 0  # of `targets`, when they were last scored
     made_up: int = 0  # whether the question is about a table that no real split has
     countdown: Array  # for each hook, the calls until the referee checks one
     last_call: Array  # the hook last passed to the referee, its arguments, and the answer

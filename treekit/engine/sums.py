@@ -97,6 +97,13 @@ def _find_origins(g: Grower, node: Any, centre: bool) -> None:
 
 
 @kernel
+def restore_origins(g: Grower, sums: Array) -> None:
+    """Turn one row of centred sums into the true ones."""
+    for column in range(1, len(sums)):
+        sums[column] = sums[column] / g.search.magnification + g.search.origins[column] * sums[0]
+
+
+@kernel
 def fraction_of(g: Grower, low: int, high: int) -> float:
     """Return how many whole rows some entries amount to, if that is limited at all."""
     total = 0.0

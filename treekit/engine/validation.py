@@ -7,7 +7,7 @@ be counted apart from the rest.
 import attrs
 import numpy as np
 
-from treekit.data.arrays import Array, sum_by
+from treekit.data.arrays import Array, magnifier, sum_by
 from treekit.data.sample import Sample
 from treekit.engine.arrivals import Arrivals
 from treekit.engine.jit import Program, kernel, worth_compiling
@@ -139,12 +139,13 @@ def _validation(tree: Tree, sample: Sample) -> Validation:
     arrivals, n_rows = Arrivals.of(tree.nodes, sample.X), len(sample)
     # Answers are updated by sums, in which an offset that all targets share would cost digits.
     origin = 0.0 if tree.schema.is_classification else tree.values[0]
-    values = tree.values - origin
+    scale = magnifier(np.append(tree.values, sample.y))
+    values = (tree.values - origin) * scale
     return Validation(
         end=tree.nodes.end,
         values=values,
         outputs=tree.schema.class_offsets,
-        y=np.ascontiguousarray(sample.y - origin),
+        y=np.ascontiguousarray((sample.y - origin) * scale),
         weights=sample.weights,
         **attrs.asdict(arrivals),
         answers=sum_by(arrivals.rows, values[arrivals.ids] * arrivals.shares[:, None], n_rows),

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
+from treekit.data.arrays import magnifier
 from treekit.estimators.base import TreeClassifier, TreeEstimator
 from treekit.estimators.parameters import Parameters, estimator
 
@@ -69,4 +71,5 @@ class CARTRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return R², averaged over the targets."""
         truth, answers, weights = self._compared(X, y, sample_weight)
-        return float(r2_score(truth, answers, sample_weight=weights))
+        scale = magnifier(np.append(truth, answers))
+        return float(r2_score(truth * scale, answers * scale, sample_weight=weights))

@@ -1,11 +1,14 @@
 """CART's criterion for numbers."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from treekit.data.arrays import Array
 from treekit.splitters.base import Splitter, overrides
+
+LEAST_SPREAD = 1e-140  # smaller targets are scaled up to this, or their gains would all round to 0
 
 
 class SquaredError(Splitter):
@@ -23,11 +26,15 @@ class SquaredError(Splitter):
 
     def statistics(self, y: Array, extra: Any) -> Array:
         offset = np.clip(0.0, y.min(axis=0), y.max(axis=0))
-        if np.abs(y - offset).max() > 1e150:
+        spread = np.abs(y - offset).max()
+        if spread > 1e150:
             raise ValueError("The targets differ by over 1e150, so squares overflow. Rescale y.")
-        # A subclass with another formula loses `like_variance`, but not to a common offset.
-        keeps_offset = self.like_variance or overrides(self, Splitter, "leaf_value")
-        return np.column_stack([np.ones(len(y)), y if keeps_offset else y - offset])
+        if not overrides(self, Splitter, "leaf_value"):  # which needs the true sums
+            # A subclass with another formula has no `like_variance` to take away the offset.
+            y = y if self.like_variance else y - offset
+            if 0 < spread < LEAST_SPREAD:
+                y = np.ldexp(y, math.frexp(LEAST_SPREAD / spread)[1])
+        return np.column_stack([np.ones(len(y)), y])
 
     def score(self, table: Array) -> float:
         per_weight, between = 1 / table[:, 0].sum(), 0.0

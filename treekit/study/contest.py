@@ -187,6 +187,6 @@ def _stop(
         return "the criterion chooses no feature"
     if found.winner is not None:
         return None
-    if not rules.split_at_zero_gain and best.feature in found.gainless:
+    if best.feature in found.gainless and not (rules.split_at_zero_gain and rules.min_decrease):
         return "the best split gains nothing"
     return "the best split gains less than min_impurity_decrease"

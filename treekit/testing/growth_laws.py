@@ -97,7 +97,7 @@ class _Rescaled(Splitter):
             return np.where(usable, scores * scale + shift, scores)[()]
 
         null = None if inner.null_score is None else inner.null_score * scale + shift
-        members = {"rescale": rescale, "null_score": null}
+        members: dict[str, Any] = {"rescale": rescale, "null_score": null}
         if overrides(inner, Splitter, "statistics"):
             members["statistics"] = inner.statistics
         return type(cls.__name__, (cls,), members)()

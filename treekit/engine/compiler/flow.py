@@ -93,7 +93,7 @@ def drop_dead_branches(state: Any) -> None:
 
     for block in function.blocks.values():
         branch = block.terminator
-        test = definition(function, branch.cond) if isinstance(branch, ir.Branch) else None
+        test: Any = isinstance(branch, ir.Branch) and definition(function, branch.cond)
         if getattr(test, "op", "") == "call" and (value := value_of(test.args[0])) not in _OPEN:
             block.body[-1] = ir.Jump(branch.truebr if value else branch.falsebr, branch.loc)
     for label in analysis.compute_cfg_from_blocks(function.blocks).dead_nodes():

@@ -13,7 +13,9 @@ from typing import Any
 from numba.core import analysis, ir, ir_utils, types
 from numba.core.dispatcher import Dispatcher
 
-from treekit.engine.compiler.loops import SELECT, UPDATE, Formula, Loop
+from treekit.engine.compiler.formulas import SELECT, UPDATE, Formula, Loop
+from treekit.engine.compiler.kinds import parts_of
+from treekit.engine.compiler.loops import function_for
 from treekit.engine.compiler.operations import Attribute, Constant, Resolved, StaticType, resolve
 from treekit.engine.compiler.statements import (
     assign,
@@ -43,9 +45,8 @@ class _Fuser:
         self.calls: dict[str, Resolved] = {}
         self.writes: list[tuple[int, int]] = []
         for each in self.body:
-            if is_expression(each, "call") and isinstance(
-                self.kinds[each.value.func.name], StaticType
-            ):
+            called = is_expression(each, "call") and self.kinds[each.value.func.name]
+            if isinstance(called, StaticType):
                 self._resolve(each)
         self.deferred = self._deferrable()
         self.formulas: dict[str, Formula] = {}
@@ -99,6 +100,7 @@ class _Fuser:
         }
 
     def _can_take(self, reader: Any, name: str) -> bool:
+        """Whether a statement that reads a variable could compute its formula instead."""
         if not (isinstance(reader, ir.Assign) and (loop := self._loop(reader.target.name))):
             return False
         if loop.reduction is UPDATE and self._source(reader.value.args[0].name) == name:
@@ -133,7 +135,7 @@ class _Fuser:
         graph = analysis.compute_cfg_from_blocks(self.blocks)
         repeated = {label for loop in graph.loops().values() for label in loop.body}
         # An array may live on the stack if it is made once, and cannot outlive the call.
-        given = [part for each in self.state.args for part in _parts(each)]
+        given = [part for each in self.state.args for part in parts_of(each)]
         ways_out = [self.state.return_type, *(p for p in given if isinstance(p, types.List))]
         contained = not any(map(_holds_an_array, ways_out))
         for label, block in self.blocks.items():
@@ -165,7 +167,7 @@ class _Fuser:
                 self.kinds[operands[-1].name] = self.state.calltypes[space].return_type
                 kinds = (types.unliteral(self.kinds[each.name]) for each in operands)
                 certain = (getattr(kind, "type", kind) for kind in kinds)
-                found = Resolved(loop.function_for(formula), dict(enumerate(certain)))
+                found = Resolved(function_for(loop, formula), dict(enumerate(certain)))
         return self._call(block, found, operands, old.loc, old.kws if found.keywords else ())
 
     def _call(self, block: Any, found: Resolved, operands: Any, place: Any, named: Any = ()) -> Any:
@@ -176,18 +178,9 @@ class _Fuser:
         return expression
 
 
-def _parts(kind: Any) -> list[Any]:
-    """Return a type, and those of all that it contains."""
-    inner = kind if isinstance(kind, types.BaseTuple) else []
-    inner = [kind.dtype] if isinstance(kind, types.List) else inner
-    inner = [kind.type] if isinstance(kind, types.Optional) else inner
-    inner = [kind.yield_type] if isinstance(kind, types.IteratorType) else inner
-    return [kind, *(part for each in inner for part in _parts(each))]
-
-
 def _holds_an_array(kind: Any) -> bool:
-    return any(isinstance(part, types.Array) for part in _parts(kind))
+    return any(isinstance(part, types.Array) for part in parts_of(kind))
 
 
 def _may_change(kind: Any) -> bool:
-    return any(isinstance(part, types.Array) and part.mutable for part in _parts(kind))
+    return any(isinstance(part, types.Array) and part.mutable for part in parts_of(kind))

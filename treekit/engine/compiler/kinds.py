@@ -66,6 +66,18 @@ def kind_of(type_: Any) -> str:
     return _SCALARS.get(type_, "other")
 
 
+def parts_of(type_: Any) -> list[Any]:
+    """Return a type, and those of all that it contains."""
+    match type_:
+        case types.BaseTuple():
+            inner = [*type_]
+        case types.List(dtype=one) | types.Optional(type=one) | types.IteratorType(yield_type=one):
+            inner = [one]
+        case _:
+            inner = []
+    return [type_, *(part for each in inner for part in parts_of(each))]
+
+
 def of(containers: str, items: set[str]) -> set[str]:
     """Return the kinds of some containers, given as words, with each kind of item."""
     return {f"{container} of {item}" for container in containers.split() for item in items}

@@ -8,17 +8,14 @@ import functools
 import math
 from typing import Any, NamedTuple
 
-import attrs
 import numba
 import numpy as np
-from numba.core import types
 
+from treekit.engine.compiler.formulas import SELECT, UPDATE, Formula, Loop, cast_types
 from treekit.engine.compiler.kinds import DTYPES
 from treekit.engine.compiler.support import OPTIONS, as_array, finite, helper
 from treekit.engine.intrinsics import add_in_any_order, log2, select, table_in
 
-SELECT = "select"  # as a function: ``array[mask]``
-UPDATE = "update"  # as a reduction: write the result to the first operand, as ``+=`` does
 BOOL, INT, FLOAT = DTYPES.values()
 
 
@@ -62,95 +59,17 @@ _WHOLE = np.power, INT
 _CHEAP = {None, SELECT, np.add, np.subtract, np.multiply, np.divide, np.negative, *_QUICKER}
 
 
-@attrs.frozen(cache_hash=True)
-class Formula:
-    """An elementwise expression. One without a `function` is the variable called `name`.
-
-    If it has a `mask`, it stands for only those of its elements at which the mask is true.
-    """
-
-    dtype: np.dtype[Any]
-    ndim: int
-    function: Any = None
-    operands: tuple["Formula", ...] = ()
-    mask: "Formula | None" = None
-    name: str = ""
-
-    @classmethod
-    def variable(cls, name: str, type_: Any) -> "Formula":
-        if isinstance(type_, types.Array | types.List | types.BaseTuple):
-            item = type_[0] if isinstance(type_, types.BaseTuple) else type_.dtype
-            return cls(np.dtype(str(types.unliteral(item))), getattr(type_, "ndim", 1), name=name)
-        return cls(np.dtype(str(types.unliteral(type_))), 0, name=name)
-
-    @classmethod
-    def apply(cls, function: Any, operands: tuple["Formula", ...]) -> "Formula":
-        """The operands that are arrays must all have the same mask, or none."""
-        arrays = [each for each in operands if each.ndim]
-        mask = operands[1] if function is SELECT else arrays[0].mask if arrays else None
-        dtype = _dtypes(function, operands)[-1]
-        return cls(dtype, max(each.ndim for each in operands), function, operands, mask)
-
-    @functools.cached_property
-    def steps(self) -> list["Formula"]:
-        """Each distinct part once, after those that it is made of."""
-        return [*dict.fromkeys(step for each in self.operands for step in each.steps), self]
-
-
-def _dtypes(function: Any, operands: tuple[Formula, ...]) -> tuple[Any, ...]:
-    """Return the types to which NumPy casts the operands, and that of its result."""
-    given = tuple(each.dtype for each in operands)
-    if isinstance(function, np.ufunc):
-        return function.resolve_dtypes((*given, None))
-    if function is SELECT:
-        return *given, given[0]
-    kept = given[:1] if function is np.where else ()
-    return *kept, *[np.result_type(*given[len(kept) :])] * (len(given) - len(kept) + 1)
-
-
-@attrs.frozen
-class Loop:
-    """An operation that applies a `function` to each element, or a `reduction` to all, or both."""
-
-    function: Any
-    reduction: str | None = None
-    axis: int | None = None
-    keepdims: bool = False
-
-    def formula(self, operands: tuple[Formula, ...]) -> Formula:
-        return Formula.apply(self.function, operands) if self.function else operands[0]
-
-    def result_type(self, arguments: tuple[Any, ...]) -> Any:
-        """Return the type of the result; None if NumPy refuses, or answers in a narrower type."""
-        try:
-            formula = self.formula(tuple(Formula.variable("", each) for each in arguments))
-        except TypeError:
-            return None
-        dtype, ndim = self.result(formula)
-        if dtype not in DTYPES.values() or (self.axis == 1 and formula.ndim < 2):
-            return None
-        if self.reduction is UPDATE:
-            target = arguments[0]
-            fits = (numba.from_dtype(dtype), ndim) == (target.dtype, target.ndim)
-            return target if fits and target.mutable else None
-        item = numba.from_dtype(dtype)
-        return types.Array(item, ndim, "C") if ndim else item
-
-    def result(self, formula: Formula) -> tuple[np.dtype[Any], int]:
-        """Return the dtype and the number of dimensions of what NumPy would answer."""
-        ndim = 1 if formula.mask else formula.ndim
-        if self.reduction not in REDUCTIONS:
-            return formula.dtype, ndim
-        dtype = np.asarray(getattr(np, self.reduction)(np.ones(1, formula.dtype))).dtype
-        return dtype, ndim if self.keepdims else 0 if self.axis is None else ndim - 1
-
-    def function_for(self, formula: Formula) -> Any:
-        """Return a function of the formula's variables, and of room for a result that fits in."""
-        return _define("\n".join(_Writer(self, formula).lines))
+def function_for(loop: Loop, formula: Formula) -> Any:
+    """Return a function of the formula's variables, and of room for a result that fits in it."""
+    return _define("\n".join(_Writer(loop, formula).lines))
 
 
 class _Writer:
-    """Writes the source of a loop. The step numbered i has its element in the variable vi."""
+    """Writes the source of a loop.
+
+    Step 2 of the formula, say, has its current element in ``v2`` and its shape in ``v2_0`` and
+    ``v2_1``. If it is a variable, that is passed as ``all_v2``, and is the array ``v2_``.
+    """
 
     def __init__(self, loop: Loop, formula: Formula) -> None:
         self.loop, self.formula = loop, formula
@@ -222,7 +141,7 @@ class _Writer:
             return f"{name}_[{index}]" if index else f"all_{name}"
         if step.function is SELECT:
             return operands[0]
-        pairs = zip(_dtypes(step.function, step.operands), operands, strict=False)
+        pairs = zip(cast_types(step.function, step.operands), operands, strict=False)
         cast = [_cast(dtype, operand) for dtype, operand in pairs]
         template = (_ELEMENTS | _QUICKER if step.ndim else _ELEMENTS).get(step.function)
         template = "whole_power({}, {})" if (step.function, step.dtype) == _WHOLE else template
@@ -230,12 +149,14 @@ class _Writer:
         return _cast(step.dtype, template.format(*cast) if template else call)
 
     def allocate(self, shape: list[str]) -> None:
+        """Make the array `out`, in the room that was given if that is enough."""
         size, dtype = " * ".join(shape), self.loop.result(self.formula)[0]
         in_room = f"table_in(room, {', '.join(shape)})" if len(shape) > 1 else f"room[:{size}]"
         on_heap = f"np.empty(({', '.join(shape)},), np.{dtype.type.__name__})"
         self.write(1, f"out = {in_room} if {size} <= len(room) else {on_heap}")
 
     def store(self) -> None:
+        """Return all the formula's elements, or write them to its first variable."""
         formula, shape = self.formula, self.shapes[self.formula]
         index, value = ", ".join(f"i{axis}" for axis in range(formula.ndim)), self.names[formula]
         self.allocate([" * ".join(shape)] if formula.mask else shape)
@@ -249,26 +170,27 @@ class _Writer:
             self.write(1, "return out[:count]" if formula.mask else "return out")
 
     def reduce(self, reduction: Reduction) -> None:
+        """Reduce the formula wholly or, in an outer loop over the axis that is kept, along one."""
         formula, loop, shape = self.formula, self.loop, self.shapes[self.formula]
         (dtype, ndim), axes = loop.result(formula), [*range(formula.ndim)]
-        along = loop.axis is not None and formula.ndim > 1 and not formula.mask
-        kept = axes.pop(0 if loop.axis else 1) if along else None
-        places = [kept] * ndim if not (along and loop.keepdims) else [0, 1]
+        sizes, places, outer = ["1"] * ndim, ["0"] * ndim, 1
+        if loop.axis is not None and formula.ndim > 1 and not formula.mask:
+            kept, outer = axes.pop(0 if loop.axis else 1), 2
+            sizes[kept * loop.keepdims], places[kept * loop.keepdims] = shape[kept], f"i{kept}"
         if ndim:
-            self.allocate([shape[a] if along and a == kept else "1" for a in places])  # type: ignore[index]
-        if along:
+            self.allocate(sizes)
+        if outer > 1:
             self.write(1, f"if {shape[axes[0]]} == 0: raise ValueError")
-            self.write(1, f"for i{kept} in range({shape[kept]}):")  # type: ignore[index]
-        self.write(1 + along, f"total, at, count = {reduction.start}, 0, 0")
-        depth, value = self.visit(axes, 1 + along), self.names[formula]
+            self.write(1, f"for i{kept} in range({shape[kept]}):")
+        self.write(outer, f"total, at, count = {reduction.start}, 0, 0")
+        inner, value = self.visit(axes, outer), self.names[formula]
         if formula.mask and self.adds_all:
             value = f"select({self.names[formula.mask]}, {value}, {_cast(formula.dtype, '0')})"
-        self.write(depth, f"value = {value}", reduction.step, "count += 1")
+        self.write(inner, f"value = {value}", reduction.step, "count += 1")
         if reduction.needs_a_value:
-            self.write(1 + along, "if count == 0: raise ValueError")
-        index = ", ".join(f"i{kept}" if along and a == kept else "0" for a in places)
-        result = _cast(dtype, reduction.result)
-        self.write(1 + along, f"out[{index}] = {result}" if ndim else f"out = {result}")
+            self.write(outer, "if count == 0: raise ValueError")
+        target = f"out[{', '.join(places)}]" if ndim else "out"
+        self.write(outer, f"{target} = {_cast(dtype, reduction.result)}")
         self.write(1, "return out")
 
 
@@ -300,18 +222,8 @@ def whole_power(base: Any, exponent: Any) -> Any:
 
 @functools.cache
 def _define(source: str) -> Any:
-    helpers = (
-        as_array,
-        add_in_any_order,
-        finite,
-        log2,
-        power,
-        round_to,
-        whole_power,
-        select,
-        table_in,
-    )
-    scope = {each.__name__: each for each in helpers}
+    helpers = [as_array, add_in_any_order, finite, log2, select, table_in]
+    scope = {each.__name__: each for each in [*helpers, power, round_to, whole_power]}
     scope |= {"__name__": __name__, "np": np, "LARGEST": np.finfo(float).max}
     exec(source, scope)
     return numba.njit(scope["loop"], **OPTIONS | {"boundscheck": False})

@@ -13,8 +13,8 @@ from numba.core.typing import signature
 from numba.extending import models, register_model
 
 from treekit.engine.compiler.allowed import ENTRIES, Entry
+from treekit.engine.compiler.formulas import Loop
 from treekit.engine.compiler.kinds import kind_of
-from treekit.engine.compiler.loops import Loop
 from treekit.engine.compiler.support import compiled
 from treekit.engine.structs import Fields, PointerModel, StructType
 

@@ -104,7 +104,7 @@ class Outline:
     def _examine(self, instance: Instance, names: set[str]) -> None:
         instance.examined |= names
         this, cls = instance.value, type(instance.value)
-        if cls.__getattribute__ is not object.__getattribute__:
+        if any("__getattribute__" in vars(base) for base in cls.__mro__[:-1]):
             return self._note("intercepted")
         members = {name: m for base in cls.__mro__[-2::-1] for name, m in vars(base).items()}
         own = getattr(this, "__dict__", {})
@@ -159,7 +159,7 @@ class Outline:
             elif type(value) is int:
                 self._note(value)
         if owner and isinstance(cls, type) and isinstance(owner.value, cls):
-            parent = super(cls, owner.value)  # type: ignore[arg-type]
+            parent = super(cls, owner.value)
             for name in code.names:
                 inherited = getattr(type(owner.value), name, None)
                 inherited = getattr(parent, name, None) if callable(inherited) else None

@@ -49,7 +49,10 @@ _PASSES = [
 ]
 
 
-class _Pipeline(FRAGMENT["pipeline_class"]):  # type: ignore[misc]
+_Fragment: Any = FRAGMENT["pipeline_class"]
+
+
+class _Pipeline(_Fragment):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
         manager = PassManager("criterion")
         for each in _PASSES:

@@ -7,7 +7,7 @@ from numba.core import ir, types
 
 from treekit.engine.compiler.allowed.sequences import ITERABLES
 from treekit.engine.compiler.bytecode import read_code
-from treekit.engine.compiler.kinds import kind_of
+from treekit.engine.compiler.kinds import kind_of, parts_of
 from treekit.engine.compiler.operations import StaticType
 from treekit.engine.compiler.outline import is_engine
 from treekit.engine.compiler.statements import (
@@ -37,7 +37,7 @@ def check_conversions(state: Any) -> None:
     kinds = state.typemap
     if is_engine(state.func_id.func):
         return
-    if "iter" in str(state.return_type) or "enumerate" in str(state.return_type):
+    if any(isinstance(part, types.IteratorType) for part in parts_of(state.return_type)):
         refuse("Returning an iterator", state.func_ir.loc)
     for each in statements(state.func_ir):
         if not isinstance(each, ir.Assign):

@@ -59,16 +59,16 @@ def merge_sort(values: Any) -> Any:
     return keys[source : source + n], order[source : source + n]
 
 
-@ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
 def _call_numpy(values: int, order: int, size: int, whole: int) -> None:
     def vector(address: int, dtype: Any) -> Any:
-        return np.frombuffer((ctypes.c_int64 * size).from_address(address), dtype)
+        return np.ctypeslib.as_array((ctypes.c_int64 * size).from_address(address)).view(dtype)
 
     vector(order, np.int64)[:] = np.argsort(vector(values, np.int64 if whole else np.float64))
 
 
 # Cached code finds a function by its name, as its address differs from one process to the next.
-binding.add_symbol("treekit_argsort", ctypes.cast(_call_numpy, ctypes.c_void_p).value)
+_callback = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(_call_numpy)
+binding.add_symbol("treekit_argsort", ctypes.cast(_callback, ctypes.c_void_p).value)
 _argsort = types.ExternalFunction("treekit_argsort", types.void(*[types.int64] * 4))
 
 

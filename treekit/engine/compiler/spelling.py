@@ -59,7 +59,8 @@ def spell_as_calls(state: Any) -> None:
 
 
 def _spell(block: Any, statement: Any) -> None:
-    place, value = statement.loc, getattr(statement, "value", None)
+    place = statement.loc
+    value: Any = getattr(statement, "value", None)
 
     def operation(function: Any, *arguments: Any) -> Any:
         return call(block, Static(function), arguments, place)

@@ -53,7 +53,6 @@ class CompiledHook(Compilable):
                 )
                 self.cfunc = self.as_c_function(word(*[word] * 4))
         except Exception as error:  # Numba refuses code in many ways
-            self.error = error
             return _culprit(self.outline, error)
         return int(self.cfunc.address)
 

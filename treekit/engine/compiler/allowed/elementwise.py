@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from treekit.engine.compiler.allowed.entry import allow
+from treekit.engine.compiler.formulas import UPDATE, Loop
 from treekit.engine.compiler.kinds import BOOL, FLOAT, INT, NUMBER, SCALAR, of
-from treekit.engine.compiler.loops import REDUCTIONS, UPDATE, Loop
+from treekit.engine.compiler.loops import REDUCTIONS
 
 
 def array_like(items: set[str]) -> set[str]:
@@ -31,6 +32,7 @@ def _allow_operator(operator: Any, function: Any, items: set[str]) -> None:
         allow(in_place, arrays, _operand(items), does=Loop(function, UPDATE))
 
 
+function: Any
 for operator, function, items in (
     (op.add, np.add, SCALAR),
     (op.sub, np.subtract, SCALAR),
@@ -66,7 +68,7 @@ for names, items in (
     ("logical_and logical_or logical_xor logical_not", SCALAR),
 ):
     for function in map(vars(np).get, names.split()):
-        allow(function, *[_operand(items)] * function.nin, does=Loop(function))  # type: ignore[union-attr]
+        allow(function, *[_operand(items)] * function.nin, does=Loop(function))
 allow(np.round, _operand(FLOAT), does=Loop(np.rint))
 allow(np.round, _operand(FLOAT), INT, does=Loop(np.round))
 allow(np.nan_to_num, _operand(FLOAT), does=Loop(np.nan_to_num))

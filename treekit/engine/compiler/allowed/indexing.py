@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from treekit.engine.compiler.allowed.entry import allow, allows
+from treekit.engine.compiler.formulas import SELECT, Loop
 from treekit.engine.compiler.kinds import BOOL, FLOAT, INT, SCALAR, of
-from treekit.engine.compiler.loops import SELECT, Loop
 from treekit.engine.compiler.support import helper
 
 VECTOR, MATRIX = of("vector", SCALAR), of("matrix", SCALAR)
