@@ -28,7 +28,7 @@ class Power(ImpuritySplitter):
 
 
 def count_compilations(dask_worker):
-    from treekit.engine.translate import CompiledHook
+    from treekit.engine.compiler.translate import CompiledHook
 
     log, compile = [], CompiledHook._compile
     dask_worker.compiled_hooks = log

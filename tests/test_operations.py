@@ -37,7 +37,19 @@ EXTREMES = st.sampled_from([2**62, 2**63 - 1, -(2**63)])
 BOUND = st.none() | SMALL
 CANDIDATE = Candidate(1, np.ones((2, 2)), 0.5, 0.25, 3, 1.0, 9.0, 2, 1e-12, 4, 0, 20, 5, 0.1, 0.2)
 # These would take all the memory or time that there is.
-SIZED = {range, np.arange, np.zeros, np.ones, np.empty, np.full, np.eye, np.linspace, ".reshape()"}
+SIZED = {
+    range,
+    np.arange,
+    np.zeros,
+    np.ones,
+    np.empty,
+    np.full,
+    np.eye,
+    np.linspace,
+    np.identity,
+    np.bincount,
+    ".reshape()",
+}
 GROWING = {operator.pow, pow, operator.lshift}
 
 

@@ -6,15 +6,12 @@ from typing import Any
 from treekit.engine import ask
 from treekit.engine.hooks import FIND_VALUE
 from treekit.engine.jit import Program, inline, kernel
+from treekit.engine.loading import load_rows, snap
 from treekit.engine.partition import halve, may_split
 from treekit.engine.search import scramble, search
 from treekit.engine.state import Grower
-from treekit.engine.sums import load_rows
 from treekit.engine.vectors import clear, copy
 from treekit.splitters.base import TIE, VETOED
-
-NEARLY_PURE = 1e-6  # the gains among less of a node's weight than this can be too small to measure
-LIGHTEST_SPLIT = 1e-120  # in a lighter node, a criterion's products of weights would underflow
 
 
 def expand(g: Grower, budget: int) -> None:
@@ -65,28 +62,27 @@ def _open(g: Grower, at: int) -> None:
     _summarise(g, at)
     node.n_branches = g.search.n_candidates = 0
     if criterion.own_value:
-        load_rows(g, node, False)
+        load_rows(g, node, False, False)
         for position in range(node.n_rows if criterion.by_rows else 0):
             ask.place_row(g, position, position)
         copy(g.search.total, g.desk.total, g.search.width)
         ask.ask(g, FIND_VALUE, node.n_rows, 0, 0)
         copy(g.desk.value, g.values[at], len(g.desk.value))
-    if not may_split(g, node) or node.weight < LIGHTEST_SPLIT or _is_pure(g, node):
+    if not may_split(g, node) or _is_pure(g, node):
         return
-    load_rows(g, node, True)
+    load_rows(g, node, True, False)
     chosen = search(g, node)
-    if chosen < 0:
+    gainless = chosen >= 0 and ask.is_gainless(g, g.desk.candidates[chosen])
+    if _may_weigh_evenly(g) and (gainless or (chosen < 0 and g.search.n_negligible > 0)):
+        load_rows(g, node, True, True)
+        chosen, gainless = search(g, node), True
+    if chosen < 0 or (gainless and not g.rules.split_at_zero_gain):
         return
     best, scale = (
         g.desk.candidates[chosen],
         g.search.magnification if criterion.like_variance else 1.0,
     )
-    if not ask.is_gainless(g, best):
-        node.gain = _gain(g, best) / scale / scale
-    elif g.rules.split_at_zero_gain and not _is_nearly_pure(g, at):
-        node.gain = 0.0
-    else:
-        return
+    node.gain = 0.0 if gainless else _gain(g, best) / scale / scale
     if g.rules.min_decrease == 0 or node.gain * node.weight >= g.rules.min_decrease:
         _split(g, at, best)
 
@@ -125,13 +121,19 @@ def _is_pure(g: Grower, node: Any) -> bool:
     return True
 
 
-@kernel
-def _is_nearly_pure(g: Grower, at: int) -> bool:
-    """Whether each target's commonest class has next to all the weight."""
-    n_dominant = 0
-    for label in range(g.counts.shape[1]):
-        n_dominant += g.counts[at, label] > (1 - NEARLY_PURE) * g.nodes[at].weight
-    return 0 < n_dominant == g.training.labels.shape[1]
+@inline
+def _may_weigh_evenly(g: Grower) -> Any:
+    """Whether a search that finds no gain is to be repeated with all rows of equal weight.
+
+    The gains among very light rows are too small to measure. Taking the first of these tied cuts
+    would peel off one row after another, and grow a chain.
+    """
+    if g.search.n_light == 0 or not g.rules.split_at_zero_gain:
+        return False
+    needs_weights = g.rules.min_weight_leaf > 0 or g.rules.min_weight_branch > 0
+    for feature in range(len(g.rules.monotone)):
+        needs_weights |= g.rules.monotone[feature] != 0
+    return not needs_weights
 
 
 @kernel
@@ -152,7 +154,7 @@ def _gain(g: Grower, best: Any) -> Any:
         for column in range(len(row)):
             share += row[column] / weight
         for column in range(len(row)):
-            tables[spare + branch, column] = row[column] + share * lost[column]
+            tables[spare + branch, column] = row[column] + snap(share * lost[column], g.desk.weight)
     score = ask.score_table(g, spare, best.n_branches, 1)
     # No such split is made, so a veto says nothing about this one.
     return score - g.search.null_cut_score if score > VETOED else gain

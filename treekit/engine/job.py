@@ -117,6 +117,7 @@ class Job:
             sums=np.empty((n_rows, self.training.statistics.shape[1])),
             weights=np.empty(n_rows),
             fractions=np.empty(n_rows * bool(self.rules.min_fraction)),
+            stand_in_weights=np.empty(n_rows),
             origins=np.empty(self.training.statistics.shape[1]),
             total=np.empty(n_sums),
             columns=np.empty(len(self.rules.monotone), np.int64),

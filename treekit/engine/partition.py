@@ -15,6 +15,7 @@ from treekit.tree.nodes import BLEND
 
 # A row's move holds its sides in the lowest two bits, and later how its slot changes above them.
 LEFT, RIGHT, BOTH = 1, 2, 3
+LIGHTEST = 5e-324  # the least float above 0, as no part of a row may weigh nothing
 
 
 @kernel
@@ -110,8 +111,8 @@ def _move_rows(g: Grower, n_rows: int, n_both: int, stays: int, staying: Any, mo
         if moves[position] == BOTH:
             words[start + next_both] = words[top + next_both] = row
             weight /= stay_weight + move_weight
-            floats[start + n_staying + next_both] = max(weight * stay_weight, 1e-200)
-            floats[top + n_moving + next_both] = max(weight * move_weight, 1e-200)
+            floats[start + n_staying + next_both] = max(weight * stay_weight, LIGHTEST)
+            floats[top + n_moving + next_both] = max(weight * move_weight, LIGHTEST)
             moves[position] = 4 * (next_both ^ position) + 3
             next_both += 1
         else:

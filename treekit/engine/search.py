@@ -7,9 +7,10 @@ from treekit.engine import ask
 from treekit.engine.categories import search_categories
 from treekit.engine.hooks import CHOOSE
 from treekit.engine.jit import inline, kernel
+from treekit.engine.loading import restore_origins
 from treekit.engine.parent import measure_parent, needs_rows, null_of_table
 from treekit.engine.state import HEAVIEST, TINY, Grower
-from treekit.engine.sums import drop_absent_classes, restore_absent_classes, restore_origins, tally
+from treekit.engine.sums import drop_absent_classes, restore_absent_classes, tally
 from treekit.engine.thresholds import search_thresholds
 from treekit.engine.vectors import combine, copy
 from treekit.engine.words import MISSING, first_above, key, slot

@@ -156,14 +156,17 @@ class Search(Struct):
     start: int = 0  # of the node's block
     low: float = 0.0
     high: float = 0.0
-    labels: Array  # these five are by slot
+    labels: Array  # these six are by slot
     ticks: Array
     sums: Array
     weights: Array
     fractions: Array
+    stand_in_weights: Array
     total: Array
     weight: float = 0.0
     fraction: float = 0.0
+    n_light: int = 0  # see `loading`
+    n_negligible: int = 0
     least_weight: float = 0.0  # of at least two branches
     origins: Array  # the sums are of (statistic - origin) * magnification
     magnification: float = 1.0

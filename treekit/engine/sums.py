@@ -1,106 +1,13 @@
 """Add up the statistics of a node's rows."""
 
-import math
 from typing import Any
 
 from treekit.data.arrays import Array
-from treekit.engine.intrinsics import add_in_any_order, table_in
+from treekit.engine.intrinsics import table_in
 from treekit.engine.jit import inline, kernel
 from treekit.engine.state import Grower
 from treekit.engine.vectors import combine, copy
 from treekit.engine.words import slot
-
-NEGLIGIBLE = 1e-12  # a branch with less than this share of a node's weight drowns in its rounding
-TICK = 2.0**-50  # rounding may add this share of a node's weight to a row
-MEAN_NOISE = 1e-9  # the error that rounding leaves in a mean, as a share of the spread
-TINY_SPREAD = 1e-100  # the squares of smaller numbers might underflow
-
-
-@kernel
-def load_rows(g: Grower, node: Any, centre: bool) -> None:
-    """Gather the node's weighted statistics by slot, and total them.
-
-    Each column is rounded to a grid on which all its sums are exact. So equal partitions tie
-    exactly, the order of the rows cannot matter, and subtraction leaves no negative dust.
-    """
-    s, training, n_rows = g.search, g.training, node.n_rows
-    rows, weights = g.words[node.start :], g.floats[node.start + n_rows :]
-    statistics, sums, snapped = training.statistics, s.sums, s.weights
-    s.start, s.n_rows, s.low, s.high = node.start, n_rows, node.low, node.high
-
-    total, size, n_light = 0.0, node.weight, 0
-    for position in range(n_rows):
-        snapped[position] = weight = snap(weights[position], size)
-        total = add_in_any_order(total, weight)
-        n_light += weight < NEGLIGIBLE * size
-    s.weight, s.fraction, s.noise = total, 0.0, 0.0
-    noticeable = (NEGLIGIBLE + n_light * TICK) * size if n_light else 0.0
-    s.least_weight = max(g.rules.min_weight_branch, noticeable)
-    for position in range(n_rows if g.rules.min_fraction else 0):
-        s.fractions[position] = weights[position] / training.weights[rows[position]]
-        s.fraction += s.fractions[position]
-    _find_origins(g, node, centre)
-
-    s.width = len(s.total)
-    labels, all_labels, ticks, counted = s.labels, training.labels, s.ticks, s.running_bits
-    offset = len(s.total) - statistics.shape[1]
-    if len(labels):
-        tick = math.ldexp(1.0, max(math.frexp(size)[1] - 51, -1022))
-        for column in range(offset):
-            s.running[column] = s.bias[column] = tick * 2.0**52
-        for output in range(len(labels)):
-            for position in range(n_rows):
-                label = labels[output, position] = all_labels[rows[position], output]
-                ticks[position] = int(snapped[position] * (1 / tick))
-                counted[label] += ticks[position]
-        read_running(g, s.total)
-    for column in range(0, statistics.shape[1], 2):  # in pairs, which share a line of the cache
-        other = min(column + 1, statistics.shape[1] - 1)
-        origin, other_origin = s.origins[column], s.origins[other]
-        scale = s.magnification if training.centred[column] else 1.0
-        other_scale = s.magnification if training.centred[other] else 1.0
-        size = other_size = total = other_total = 0.0
-        for position in range(n_rows):
-            row, weight = rows[position], weights[position]
-            a = (statistics[row, column] - origin) * scale * weight
-            b = (statistics[row, other] - other_origin) * other_scale * weight
-            sums[position, column], sums[position, other] = a, b
-            size, other_size = size + abs(a), other_size + abs(b)
-        for position in range(n_rows):
-            a, b = snap(sums[position, column], size), snap(sums[position, other], other_size)
-            sums[position, column], sums[position, other] = a, b
-            total, other_total = total + a, other_total + b
-        s.total[offset + column], s.total[offset + other] = total, other_total
-        spread = max(size * training.centred[column], other_size * training.centred[other])
-        s.noise = max(s.noise, MEAN_NOISE * spread / s.weight)
-
-
-@inline
-def _find_origins(g: Grower, node: Any, centre: bool) -> None:
-    """Put the origin of each centred statistic near its mean, and magnify any that are tiny."""
-    s, statistics, widest = g.search, g.training.statistics, 0.0
-    rows, weights = g.words[node.start :], g.floats[node.start + node.n_rows :]
-    for column in range(statistics.shape[1]):
-        s.origins[column] = 0.0
-        if centre and g.training.centred[column]:
-            first, total, spread = statistics[rows[0], column], 0.0, 0.0
-            for position in range(1, node.n_rows):
-                away = statistics[rows[position], column] - first
-                total += weights[position] * away
-                spread = spread if spread > abs(away) else abs(away)
-            # An origin with few binary digits leaves whole numbers exact.
-            s.origins[column] = first + snap(total / node.weight, spread * 2.0**20)
-            widest = max(widest, spread)
-    s.magnification = 1.0
-    if 0.0 < widest < TINY_SPREAD:
-        s.magnification = math.ldexp(1.0, min(-math.frexp(widest)[1], 1000))
-
-
-@kernel
-def restore_origins(g: Grower, sums: Array) -> None:
-    """Turn one row of centred sums into the true ones."""
-    for column in range(1, len(sums)):
-        sums[column] = sums[column] / g.search.magnification + g.search.origins[column] * sums[0]
 
 
 @kernel
@@ -139,14 +46,6 @@ def restore_absent_classes(g: Grower, sums: Array) -> None:
 def n_columns(g: Grower) -> Any:
     """Return the width of the criterion's tables. `Search.width` may count two more."""
     return g.desk.outputs[len(g.desk.outputs) - 1]
-
-
-@inline
-def snap(number: float, size: float) -> float:
-    """Round to the precision of sums of up to `size`, but never to 0."""
-    large = 4.0 * size
-    rounded = (number + large) - large
-    return max(rounded, large * (1.0 + 2.0**-52) - large if number > 0.0 else -math.inf)
 
 
 @inline

@@ -56,6 +56,8 @@ def cast_types(function: Any, operands: tuple[Formula, ...]) -> tuple[Any, ...]:
         return function.resolve_dtypes((*given, None))
     if function is SELECT:
         return *given, given[0]
+    if function is np.isclose:
+        return DTYPES["float"], DTYPES["float"], DTYPES["bool"]
     kept = given[:1] if function is np.where else ()
     return *kept, *[np.result_type(*given[len(kept) :])] * (len(given) - len(kept) + 1)
 

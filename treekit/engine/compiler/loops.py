@@ -48,6 +48,7 @@ _ELEMENTS: dict[Any, str] = {
     np.where: "select({} != 0, {}, {})",
     np.clip: "np.minimum(np.maximum({}, {}), {})",
     np.nan_to_num: "np.minimum(np.maximum(select({0} == {0}, {0}, 0.0), -LARGEST), LARGEST)",
+    np.isclose: "{0} == {1} or abs({0} - {1}) <= 1e-8 + 1e-5 * abs({1}) < np.inf",
     np.round: "round_to({}, {})",
     np.power: "power({}, {})",
     np.floor_divide: "np.floor_divide(finite({}), finite({}))",

@@ -1,6 +1,24 @@
 """The list of operations that compile. Each entry is tested against Python."""
 
-from treekit.engine.compiler.allowed import arrays, elementwise, indexing, numbers, sequences
+from treekit.engine.compiler.allowed import (
+    algebra,
+    arrays,
+    elementwise,
+    indexing,
+    numbers,
+    order,
+    sequences,
+)
 from treekit.engine.compiler.allowed.entry import ENTRIES, Entry
 
-__all__ = ["ENTRIES", "Entry", "arrays", "elementwise", "indexing", "numbers", "sequences"]
+__all__ = [
+    "ENTRIES",
+    "Entry",
+    "algebra",
+    "arrays",
+    "elementwise",
+    "indexing",
+    "numbers",
+    "order",
+    "sequences",
+]

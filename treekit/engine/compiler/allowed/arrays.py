@@ -1,6 +1,5 @@
-"""NumPy's functions that make, convert, sort and multiply whole arrays."""
+"""NumPy's functions that make, convert and rearrange whole arrays."""
 
-import operator as op
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,7 @@ import numpy as np
 from treekit.engine.compiler.allowed.elementwise import array_like
 from treekit.engine.compiler.allowed.entry import allow, allows
 from treekit.engine.compiler.kinds import BOOL, FLOAT, INT, NUMBER, SCALAR, of
-from treekit.engine.compiler.sorting import merge_sort, numpy_argsort
-from treekit.engine.compiler.support import as_array, finite, helper
+from treekit.engine.compiler.support import as_array, finite
 
 ARRAY, VECTOR, MATRIX = of("vector matrix", SCALAR), of("vector", NUMBER), of("matrix", NUMBER)
 FLAT, SHAPE = of("vector list frozen tuple", NUMBER), INT | {"tuple of int"}
@@ -39,7 +37,8 @@ for maker, like in ((np.zeros, np.zeros_like), (np.ones, np.ones_like), (np.empt
     allow(maker, SHAPE, does=_making(maker), options=ANY_TYPE)
     allow(like, ARRAY, does=_making_like(maker), options=ANY_TYPE)
 allow(np.full, SHAPE, SCALAR)
-allow([np.arange, np.eye], INT)
+allow(np.full_like, of("vector matrix", FLOAT), NUMBER, does=lambda a, n: np.full(a.shape, 1.0 * n))
+allow([np.arange, np.eye, np.identity], INT)
 allow(np.arange, INT, INT)
 allow(np.arange, INT, INT, INT)
 
@@ -67,6 +66,21 @@ def _viewing(dtype: Any = None) -> Any:
     return lambda values: as_array(values)
 
 
+def _with_new_axis(axis: int) -> Any:
+    return (lambda values: values[:, None]) if axis else lambda values: values[None, :]
+
+
+def _roll(values: Any, shift: int) -> Any:
+    cut = len(values) - shift % max(len(values), 1)
+    return np.concatenate((values[cut:], values[:cut]))
+
+
+def _without(values: Any, position: int) -> Any:
+    if not -len(values) <= position < len(values):
+        raise IndexError
+    return np.concatenate((values[:position], values[position:][1:]))
+
+
 SAFE = {"dtype": FLOATS + BOOLEANS}
 allow([np.array, np.copy], array_like(SCALAR), does=_copying())
 allow(".copy()", ARRAY, does=_copying())
@@ -82,10 +96,20 @@ allow(".flatten()", ARRAY, does=lambda array: array.flatten())
 allow([np.transpose, ".transpose()"], ARRAY, does=lambda array: array.T)
 allow(".reshape()", ARRAY, INT, INT, does=lambda array, a, b: array.reshape(a, b))
 allow(".reshape()", ARRAY, SHAPE, does=lambda array, shape: array.reshape(shape))
-allow([np.diag, np.trace], MATRIX)
-allow(np.flatnonzero, of("vector", SCALAR))
-allow(np.append, VECTOR, VECTOR | NUMBER)
-allow([np.concatenate, np.hstack, np.vstack], {"(vector of float, vector of float)"})
+allow(np.expand_dims, VECTOR, does=_with_new_axis, options={"axis": (0, 1, -1)})
+allow(np.diag, VECTOR | MATRIX)
+allow([np.trace, np.triu, np.tril], MATRIX)
+allow([np.triu, np.tril], MATRIX, INT)
+allow([np.triu, np.tril], MATRIX, INT, keyword="k")
+allow([np.flatnonzero, np.nonzero], of("vector", SCALAR))
+allow([np.where, ".nonzero()"], of("vector", SCALAR), does=np.nonzero)
+allow(np.flip, VECTOR, does=lambda values: values[::-1])
+allow(np.roll, VECTOR, INT, does=_roll)
+allow(np.delete, VECTOR, INT, does=_without)
+allow(np.append, VECTOR, VECTOR, does=lambda first, last: np.concatenate((first, last)))
+allow(np.append, VECTOR, NUMBER, does=lambda first, last: np.concatenate((first, np.full(1, last))))
+PAIRS = {f"({kind}, {kind})" for kind in VECTOR}
+allow([np.concatenate, np.hstack, np.vstack, np.stack], PAIRS)
 allow(np.linspace, NUMBER, NUMBER, INT, does=lambda a, b, n: np.linspace(finite(a), finite(b), n))
 allow([np.cumsum, ".cumsum()"], ARRAY, does=np.cumsum)
 allow([np.cumprod, ".cumprod()"], of("vector", FLOAT), does=np.cumprod)
@@ -105,108 +129,12 @@ def _accumulating(axis: int) -> Any:
     return accumulate
 
 
-@helper
-def _ordered(values: Any) -> Any:
-    """Return the values as an array. Only NumPy knows where it would sort a NaN."""
-    array = as_array(values)
-    for value in array:
-        if value != value:
-            raise ValueError
-    return array
-
-
-STABLE = {"kind": ("stable", "mergesort")}
-allow(np.sort, FLAT, does=lambda values: merge_sort(_ordered(values))[0])
-allow(np.unique, FLAT, does=lambda values: np.unique(_ordered(values)))
-
-
-@allows([np.argsort, ".argsort()"], VECTOR, options=STABLE)
-def _sorting(kind: str | None = None) -> Any:
-    stable = kind is not None
-
-    def argsort(values: Any) -> Any:
-        ordered, order = merge_sort(_ordered(values))
-        for at in range(1, 0 if stable else len(order)):
-            if ordered[at - 1] == ordered[at]:
-                return numpy_argsort(values)
-        return order
-
-    return argsort
-
-
-@allows(np.median, FLAT)
-def _median(values: Any) -> Any:
-    ordered = merge_sort(_ordered(values))[0]
-    upper = float(ordered[len(ordered) // 2])
-    return upper if len(ordered) % 2 else (ordered[len(ordered) // 2 - 1] + upper) / 2
-
-
-@allows(np.searchsorted, VECTOR, VECTOR | NUMBER, options={"side": ("left", "right")})
-def _searching(side: str = "left") -> Any:
-    def search(values: Any, wanted: Any) -> Any:
-        for at in range(1, len(values)):
-            if not values[at - 1] <= values[at]:  # then the answer depends on the algorithm
-                raise ValueError
-        return np.searchsorted(values, wanted, side)  # type: ignore[call-overload]
-
-    return search
-
-
-@helper
-def _variance(values: Any, ddof: int) -> Any:
-    array, squares = as_array(values), 0.0
-    if array.size <= ddof:
-        raise ZeroDivisionError
-    mean = array.astype(np.float64).sum() / array.size
-    for value in array.flat:
-        squares += (value - mean) ** 2
-    return squares / (array.size - ddof)
-
-
-def _spread(power: float) -> Any:
-    return lambda ddof=0: lambda values: _variance(values, ddof) ** power
-
-
-for function, power in ((np.var, 1.0), (np.std, 0.5)):
-    spread = {"does": _spread(power), "options": {"ddof": (0, 1)}}
-    allow(function, array_like(NUMBER), **spread)
-    allow(f".{function.__name__}()", VECTOR | MATRIX, **spread)
-
-
-@allows(np.average, FLAT, FLAT, keyword="weights")
-def _average(values: Any, weights: Any) -> Any:
-    total = weight = 0.0
-    for at in range(len(values)):
-        total, weight = total + float(values[at]) * weights[at], weight + weights[at]
-    if weight == 0 or len(weights) != len(values):
-        raise ZeroDivisionError
-    return total / weight
-
-
-@allows(np.linalg.norm, VECTOR | MATRIX)
-def _norm(array: Any) -> Any:
-    squares = 0.0
-    for value in array.flat:
-        squares += float(value) ** 2
-    return np.sqrt(squares)
-
-
-PRODUCT = [op.matmul, np.dot, ".dot()"]
-
-
-@allows(PRODUCT, MATRIX, MATRIX)
-@helper
-def _product(left: Any, right: Any) -> Any:
-    if left.shape[1] != len(right):
+@allows(np.bincount, of("vector", INT), of("vector", FLOAT))
+@allows(np.bincount, of("vector", INT), of("vector", FLOAT), keyword="weights")
+def _weigh(codes: Any, weights: Any) -> Any:
+    if codes.min() < 0 or len(weights) != len(codes):
         raise ValueError
-    result = np.zeros((len(left), right.shape[1]), type(left[0, 0] * right[0, 0]))
-    for row in range(len(left)):
-        for term in range(len(right)):
-            for column in range(right.shape[1]):
-                result[row, column] += left[row, term] * right[term, column]
-    return result
-
-
-allow(PRODUCT, MATRIX, VECTOR, does=lambda left, right: _product(left, right[:, None])[:, 0])
-allow(PRODUCT, VECTOR, MATRIX, does=lambda left, right: _product(left[None, :], right)[0])
-allow(np.outer, VECTOR, VECTOR)
+    sums = np.zeros(codes.max() + 1)
+    for at in range(len(codes)):
+        sums[codes[at]] += weights[at]
+    return sums

@@ -71,6 +71,8 @@ for names, items in (
         allow(function, *[_operand(items)] * function.nin, does=Loop(function))
 allow(np.round, _operand(FLOAT), does=Loop(np.rint))
 allow(np.round, _operand(FLOAT), INT, does=Loop(np.round))
+allow(np.isclose, _operand(NUMBER), _operand(NUMBER), does=Loop(np.isclose))
+allow(np.allclose, array_like(NUMBER), _operand(NUMBER), does=Loop(np.isclose, "all"))
 allow(np.nan_to_num, _operand(FLOAT), does=Loop(np.nan_to_num))
 allow(np.where, array_like(SCALAR), _operand(SCALAR), _operand(SCALAR), does=Loop(np.where))
 allow(np.clip, _operand(NUMBER), NUMBER, NUMBER, does=Loop(np.clip))
@@ -78,7 +80,7 @@ allow(".clip()", of("vector matrix", NUMBER), NUMBER, NUMBER, does=Loop(np.clip)
 
 VECTORS = of("vector list frozen tuple", NUMBER)
 DOT = Loop(np.multiply, "sum")
-allow(np.dot, VECTORS, VECTORS, does=DOT)
+allow([np.dot, np.vdot, np.inner], VECTORS, VECTORS, does=DOT)
 allow([op.matmul, ".dot()"], of("vector", NUMBER), VECTORS, does=DOT)
 allow(op.matmul, VECTORS - of("vector", NUMBER), of("vector", NUMBER), does=DOT)
 
@@ -88,6 +90,10 @@ for name in REDUCTIONS:
     allow(getattr(np, name), array_like(SCALAR), does=reduce, options=AXES)
     if hasattr(np.ndarray, name):
         allow(f".{name}()", of("vector matrix", SCALAR), does=reduce, options=AXES)
+for alias, name in ((np.amax, "max"), (np.amin, "min")):
+    allow(alias, array_like(SCALAR), does=functools.partial(Loop, None, name), options=AXES)
+IN_FLOAT64 = {"axis": (), "dtype": (float, np.float64)}  # a lone second argument is no dtype
+allow(np.sum, array_like(FLOAT), does=lambda dtype: Loop(None, "sum"), options=IN_FLOAT64)
 allow(sum, of("vector", SCALAR) | of("list frozen tuple", FLOAT), does=Loop(None, "sum"))
 allow(any, of("vector list frozen tuple", SCALAR), does=Loop(None, "any"))
 allow(all, of("vector list frozen tuple", SCALAR), does=Loop(None, "all"))

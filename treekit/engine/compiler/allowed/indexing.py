@@ -45,6 +45,14 @@ def _columns_where(table: Any, index: Any) -> Any:
     return _rows_where(table[index[0]].T, index[1]).T
 
 
+allow(op.getitem, VECTOR | MATRIX, {"(vector of int)"}, does=lambda array, at: _take(array, at[0]))
+
+
+@allows(op.getitem, MATRIX, {"(slice, vector of int)", "(slice, list of int)"})
+def _columns_at(table: Any, index: Any) -> Any:
+    return _take(table[index[0]].T, index[1]).T
+
+
 def _set_part(array: Any, index: Any, values: Any) -> None:
     part, source = array[index], values.copy()  # the two may overlap
     if part.shape != source.shape:

@@ -96,6 +96,20 @@ for rounding in (round, math.floor, math.ceil):
     allow(rounding, NUMBER, does=_rounding(rounding))
 
 
+@allows(round, FLOAT, INT)
+def _round_to(a: float, places: int) -> Any:
+    """Python rounds the exact decimal, and NumPy a product. They agree unless it is near a half."""
+    scaled = finite(a * 10.0**places)
+    if not (0 <= places <= 15 and abs(scaled % 1 - 0.5) > (1 + abs(scaled)) * 2.0**-50):
+        raise ArithmeticError
+    return round(scaled) / 10.0**places
+
+
+@helper
+def _is_close(a: float, b: float) -> bool:
+    return abs(a - b) <= 1e-9 * max(abs(a), abs(b)) < math.inf
+
+
 def _checked(function: Any) -> Any:
     return lambda a: finite(function(float(a)))
 
@@ -105,6 +119,9 @@ for name in (
     *("erfc", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"),
 ):
     allow(getattr(math, name), NUMBER, does=_checked(getattr(math, name)))
+allow(math.copysign, NUMBER, NUMBER, does=lambda a, b: math.copysign(float(a), finite(float(b))))
+allow(math.atan2, NUMBER, NUMBER, does=lambda a, b: math.atan2(float(a), float(b)))
+allow(math.isclose, NUMBER, NUMBER, does=lambda a, b: a == b or _is_close(float(a), float(b)))
 allow(math.hypot, NUMBER, NUMBER, does=lambda a, b: finite(math.hypot(float(a), float(b))))
 
 
@@ -128,3 +145,5 @@ def smaller(a: Any, b: Any) -> Any:
 
 allow(max, NUMBER, NUMBER, NUMBER, does=lambda a, b, c: larger(larger(a, b), c))
 allow(min, NUMBER, NUMBER, NUMBER, does=lambda a, b, c: smaller(smaller(a, b), c))
+allow(max, *[NUMBER] * 4, does=lambda a, b, c, d: larger(larger(larger(a, b), c), d))
+allow(min, *[NUMBER] * 4, does=lambda a, b, c, d: smaller(smaller(smaller(a, b), c), d))

@@ -76,14 +76,17 @@ def _whole_sum(items: Any) -> int:
     return total
 
 
-@allows(sorted, FLAT)
-def _sorted(items: Any) -> Any:
-    result = [item for item in items]  # noqa: C416
-    for item in result:
-        if item != item:  # where it ends up depends on the algorithm
-            raise ValueError
-    result.sort()
-    return result
+@allows(sorted, FLAT, options={"reverse": (False, True)})
+def _sorting(reverse: bool = False) -> Any:
+    def sort(items: Any) -> Any:
+        result = [item for item in items]  # noqa: C416
+        for item in result:
+            if item != item:  # where it ends up depends on the algorithm
+                raise ValueError
+        result.sort()
+        return result[::-1] if reverse else result
+
+    return sort
 
 
 @helper
