@@ -36,8 +36,8 @@ from treekit import (
     SquaredError,
 )
 from treekit.engine import grow, job
+from treekit.engine.compiler.logarithms import exp2, log2
 from treekit.engine.compiler.sorting import merge_sort
-from treekit.engine.intrinsics import log2
 
 X, y = make_classification(2000, 10, n_informative=5, n_classes=3, random_state=0)
 POWER = 2.0
@@ -165,6 +165,16 @@ def test_the_compiled_logarithm_is_as_good_as_numpys():
 
     with np.errstate(all="ignore"):
         np.testing.assert_allclose(found, np.log2(x), rtol=1e-15)
+
+
+def test_the_compiled_power_of_two_is_as_good_as_numpys():
+    random, special = np.random.default_rng(0), [0, 1, -1074, 1023.9, 1024, -np.inf, np.inf, np.nan]
+    x = np.concatenate([special, random.uniform(-1200, 1200, 5000), random.uniform(-2, 2, 5000)])
+
+    found = numba.njit(lambda values: [exp2(value) for value in values])(x)
+
+    with np.errstate(all="ignore"):
+        np.testing.assert_allclose(found, np.exp2(x), rtol=1e-15, atol=1e-323)
 
 
 def test_a_copy_of_a_built_in_is_no_different(tmp_path, monkeypatch):

@@ -83,6 +83,7 @@ COMPILES = {
     "a swap in a loop": "a, b = 1, 2\nfor _ in range(n % 7): a, b = b, a + b\nreturn a",
     "a late binding": "a = 1.0; f = lambda: a; a = v[0]; return f()",
     "a shadowed variable": "a = 5.0; w = [a for a in v]; return a + w[0]",
+    "two kinds of append": "w = []; w.append(v[0]); return np.append(v, w[0]).sum()",
     "a filter": "a = 5.0; w = [a for a in v if a > 2]; return a + sum(w) + len(w)",
     "a filter in a loop": "t = 0\nfor k in range(3): t += len([a for a in v if a > k])\nreturn t",
     "a formula from the last turn": """

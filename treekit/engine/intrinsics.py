@@ -1,7 +1,6 @@
 """The few steps that Python and machine code take differently. Each has its two forms here."""
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -180,36 +179,3 @@ def _emit_select(context: Any, builder: Any, signature: Any, values: Any) -> Any
 def select(condition: Any, first: Any, second: Any) -> Any:
     """Return one of two values of the same type, with no branch."""
     return first if condition else second
-
-
-def _emit_log2(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Write x as 2**e * m with m near 1, and sum the series of log(m) in s = (m - 1) / (m + 1)."""
-    b, real = builder, ir.DoubleType()
-    x = context.cast(b, values[0], signature.args[0], types.float64)
-    tiny = b.fcmp_ordered("<", x, real(2.0**-1022))
-    normal = b.fmul(x, b.select(tiny, real(2.0**54), real(1.0)))
-    root_half, one, two_to_52 = (int(np.float64(v).view(np.int64)) for v in (0.5**0.5, 1, 2**52))
-    bits = b.add(b.bitcast(normal, WORD), WORD(one - root_half))
-    biased = b.bitcast(b.or_(b.lshr(bits, WORD(52)), WORD(two_to_52)), real)
-    e = b.fsub(biased, b.select(tiny, real(2.0**52 + 1023 + 54), real(2.0**52 + 1023)))
-    m = b.bitcast(b.add(b.and_(bits, WORD(2**52 - 1)), WORD(root_half)), real)
-    s = b.fdiv(b.fsub(m, real(1.0)), b.fadd(m, real(1.0)))
-
-    def multiply_add(factor: Any, other: Any, term: Any) -> Any:
-        return b.fadd(b.fmul(factor, other, flags=["contract"]), term, flags=["contract"])
-
-    terms, z = [real(2 / math.log(2) / (2 * k + 1)) for k in range(10)], b.fmul(s, s)
-    while len(terms) > 1:  # in pairs, by Estrin's scheme, for a short chain of dependencies
-        pairs = [
-            multiply_add(high, z, low) for low, high in zip(terms[::2], terms[1::2], strict=False)
-        ]
-        terms, z = pairs + terms[2 * len(pairs) :], b.fmul(z, z)
-    odd = b.select(b.fcmp_ordered("==", x, real(0.0)), real(-math.inf), real(math.nan))
-    finite = b.select(b.fcmp_ordered(">", x, real(0.0)), multiply_add(s, terms[0], e), odd)
-    return b.select(b.fcmp_ordered("==", x, real(math.inf)), x, finite)
-
-
-@compiles_to(lambda x: types.float64, _emit_log2)
-def log2(x: Any) -> Any:
-    """Compiled, this has no call and no branch, so several are computed at once."""
-    return np.log2(x)

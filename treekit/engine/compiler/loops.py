@@ -13,8 +13,9 @@ import numpy as np
 
 from treekit.engine.compiler.formulas import SELECT, UPDATE, Formula, Loop, cast_types
 from treekit.engine.compiler.kinds import DTYPES
+from treekit.engine.compiler.logarithms import exp2, log2
 from treekit.engine.compiler.support import OPTIONS, as_array, finite, helper
-from treekit.engine.intrinsics import add_in_any_order, log2, select, table_in
+from treekit.engine.intrinsics import add_in_any_order, select, table_in
 
 BOOL, INT, FLOAT = DTYPES.values()
 
@@ -204,7 +205,11 @@ def power(base: Any, exponent: Any) -> Any:
     """As in NumPy, a square or a square root does without the general routine."""
     if exponent == 2:
         return base * base
-    return np.sqrt(base) if exponent == 0.5 else base**exponent
+    if exponent == 0.5:
+        return np.sqrt(base)
+    if exponent == np.floor(exponent) or not abs(exponent) < 16:  # where this would lose digits
+        return base**exponent
+    return exp2(exponent * log2(select(base == -np.inf, np.inf, base)))
 
 
 @helper

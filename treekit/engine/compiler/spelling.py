@@ -30,10 +30,11 @@ def spell_as_calls(state: Any) -> None:
     function._definitions = ir_utils.build_definitions(function.blocks)
 
     def is_method(found: Any) -> bool:
-        # Numba infers the type of an empty list from its own `append`.
-        if getattr(found, "op", "") != "getattr" or found.attr == "append":
+        if getattr(found, "op", "") != "getattr":
             return False
         owner = definition(function, found.value)
+        if found.attr == "append":  # from a list's own, Numba infers the type of an empty one
+            return isinstance(owner, ir.Global | ir.FreeVar)
         return not trusted or (
             isinstance(owner, ir.Arg) and isinstance(state.args[owner.index], SelfType)
         )
