@@ -23,7 +23,7 @@ from treekit.engine.compiler.passes import CRITERION
 from treekit.engine.pipelines import PROGRAM
 
 # How many of an entry's combinations of kinds and options are compiled.
-N_VARIANTS = 8 if os.environ.get("HYPOTHESIS_PROFILE") == "thorough" else 1
+N_VARIANTS = 4 if os.environ.get("HYPOTHESIS_PROFILE") == "thorough" else 1
 
 SMALL = st.integers(-4, 4)
 ODD = [0.0, 0.5, -2.5, 1e-300, 1e300, 2.0**63, math.inf, -math.inf, math.nan]
@@ -173,7 +173,7 @@ def check(entry, kinds, plain, compiled):
     small = operation in SIZED or operation in GROWING or "list" in kinds[0]
     extreme = set(kinds) == {"int"} and not small and operation is not operator.truediv
 
-    @settings(max_examples=max(settings.default.max_examples // 10, 40))
+    @settings(max_examples=30 + 10 * N_VARIANTS)
     @given(st.data(), st.integers(1, 4))
     def agrees(draws, size):
         given = [

@@ -31,6 +31,7 @@ WEIGHTS = {
     "tiny": lambda random, n: random.uniform(0.5, 2, n) * 10.0 ** -random.integers(10, 300),
     "huge": lambda random, n: random.uniform(0.5, 2, n) * 10.0 ** random.integers(10, 307),
     "uneven": lambda random, n: 10.0 ** random.uniform(-6, 6, n),
+    "extreme": lambda random, n: 10.0 ** random.uniform(-300, 0, n),
     "one light row": lambda random, n: np.append(1e-9, np.ones(n - 1)),
 }
 OPTIONS = {

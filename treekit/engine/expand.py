@@ -70,12 +70,15 @@ def _open(g: Grower, at: int) -> None:
         copy(g.desk.value, g.values[at], len(g.desk.value))
     if not may_split(g, node) or _is_pure(g, node):
         return
-    load_rows(g, node, True, False)
-    chosen = search(g, node)
-    gainless = chosen >= 0 and ask.is_gainless(g, g.desk.candidates[chosen])
-    if _may_weigh_evenly(g) and (gainless or (chosen < 0 and g.search.n_negligible > 0)):
-        load_rows(g, node, True, True)
-        chosen, gainless = search(g, node), True
+    evenly = False
+    while True:
+        load_rows(g, node, True, evenly)
+        chosen = search(g, node)
+        gainless = evenly or (chosen >= 0 and ask.is_gainless(g, g.desk.candidates[chosen]))
+        drowned = gainless or (chosen < 0 and g.search.n_negligible > 0)
+        if evenly or not (drowned and _may_weigh_evenly(g)):
+            break
+        evenly = True
     if chosen < 0 or (gainless and not g.rules.split_at_zero_gain):
         return
     best, scale = (
