@@ -167,13 +167,14 @@ def assert_same(found, expected):
         assert found == expected
 
 
-def check(entry, kinds, plain, compiled):
+def check(entry, kinds, plain, compiled, n_examples):
     """Return on how many examples the compiled form answers. It may always raise instead."""
     operation, answered = entry.operation, []
-    small = operation in SIZED or operation in GROWING or "list" in kinds[0]
+    # A mean adds whole numbers as floats, so with huge ones the order of the sum shows.
+    small = operation in SIZED | GROWING | {np.mean, ".mean()"} or "list" in kinds[0]
     extreme = set(kinds) == {"int"} and not small and operation is not operator.truediv
 
-    @settings(max_examples=30 + 10 * N_VARIANTS)
+    @settings(max_examples=n_examples)
     @given(st.data(), st.integers(1, 4))
     def agrees(draws, size):
         given = [
@@ -220,7 +221,8 @@ def test_an_operation_gives_what_python_gives_or_raises(entry):
             forms = both_forms(entry, kinds, dict(filter(None, options)))
         except errors.TypingError:  # then the criterion stays Python, as for `-` on two masks
             continue
-        n_checked += check(entry, kinds, *forms) > 0
+        # Arguments that fit together can be rare, as with a mask and a value for each True.
+        n_checked += any(check(entry, kinds, *forms, n) for n in (30 + 10 * N_VARIANTS, 600))
         if n_checked == N_VARIANTS:
             break
 

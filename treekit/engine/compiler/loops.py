@@ -223,7 +223,10 @@ def round_to(number: float, places: float) -> Any:
 def whole_power(base: Any, exponent: Any) -> Any:
     if not 0 <= exponent <= 64:
         raise ValueError
-    return np.power(base, exponent)
+    product = 1
+    for _ in range(exponent):  # Numba's own power goes through floats, and loses the last bits
+        product *= base
+    return product
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from treekit.engine.compiler.allowed.arrays import FLAT, MATRIX, VECTOR
 from treekit.engine.compiler.allowed.elementwise import array_like
 from treekit.engine.compiler.allowed.entry import allow, allows
 from treekit.engine.compiler.kinds import FLOAT, NUMBER, of
-from treekit.engine.compiler.support import as_array, helper
+from treekit.engine.compiler.support import as_array, finite, helper
 
 
 @helper
@@ -78,6 +78,8 @@ def _product(left: Any, right: Any) -> Any:
         for term in range(len(right)):
             for column in range(right.shape[1]):
                 result[row, column] += left[row, term] * right[term, column]
+    for value in result.flat:
+        finite(value)  # whether BLAS gives inf or NaN depends on its order of operations
     return result
 
 

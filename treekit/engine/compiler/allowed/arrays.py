@@ -7,7 +7,7 @@ import numpy as np
 from treekit.engine.compiler.allowed.elementwise import array_like
 from treekit.engine.compiler.allowed.entry import allow, allows
 from treekit.engine.compiler.kinds import BOOL, FLOAT, INT, NUMBER, SCALAR, of
-from treekit.engine.compiler.support import as_array, finite
+from treekit.engine.compiler.support import as_array, finite, helper
 
 ARRAY, VECTOR, MATRIX = of("vector matrix", SCALAR), of("vector", NUMBER), of("matrix", NUMBER)
 FLAT, SHAPE = of("vector list frozen tuple", NUMBER), INT | {"tuple of int"}
@@ -91,11 +91,20 @@ allow(np.asarray, array_like(INT | BOOL), does=_copying, options={"dtype": FLOAT
 allow(".astype()", ARRAY, does=_converting, options=SAFE)
 allow(".astype()", ARRAY, does=_truncating, options={"dtype": INTEGERS})
 allow(np.float64, SCALAR)
+
+
+@helper
+def _reshaped(array: Any, shape: Any) -> Any:
+    if not array.size:  # NumPy refuses to infer a length of -1 from nothing
+        raise ValueError
+    return array.reshape(shape)
+
+
 allow([np.ravel, ".ravel()"], ARRAY, does=np.ravel)
 allow(".flatten()", ARRAY, does=lambda array: array.flatten())
 allow([np.transpose, ".transpose()"], ARRAY, does=lambda array: array.T)
-allow(".reshape()", ARRAY, INT, INT, does=lambda array, a, b: array.reshape(a, b))
-allow(".reshape()", ARRAY, SHAPE, does=lambda array, shape: array.reshape(shape))
+allow(".reshape()", ARRAY, INT, INT, does=lambda array, a, b: _reshaped(array, (a, b)))
+allow(".reshape()", ARRAY, SHAPE, does=lambda array, shape: _reshaped(array, shape))
 allow(np.expand_dims, VECTOR, does=_with_new_axis, options={"axis": (0, 1, -1)})
 allow(np.diag, VECTOR | MATRIX)
 allow([np.trace, np.triu, np.tril], MATRIX)
